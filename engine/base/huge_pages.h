@@ -1,0 +1,13 @@
+// A page fault for each 4 KiB costs more than most work that we then do on the page.
+#pragma once
+
+#include <cstddef>
+
+namespace rewrite {
+
+inline constexpr size_t kHugePage = size_t{2} << 20;
+
+/// Asks the system to back the whole huge pages within a fresh block as such. It is free to decline.
+void prefer_huge_pages(void* block, size_t bytes);
+
+}  // namespace rewrite
