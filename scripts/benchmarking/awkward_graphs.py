@@ -1,0 +1,156 @@
+"""Graphs on which a careless algorithm takes quadratic time, each with the ops that must be left of it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+FEED = {"x": np.linspace(-1, 1, 12, dtype=np.float32).reshape(3, 4), "flag": np.array(True)}
+
+
+def floats(name: str, shape: list[str | int] | None = None) -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+
+
+class Builder:
+    def __init__(self) -> None:
+        inputs = [floats("x", ["rows", 4]), helper.make_tensor_value_info("flag", TensorProto.BOOL, [])]
+        self.graph = onnx.GraphProto(name="awkward", input=inputs)
+
+    def constant(self, value: Any, dtype: Any = np.float32) -> str:
+        name = f"c{len(self.graph.initializer)}"
+        self.graph.initializer.append(numpy_helper.from_array(np.array(value, dtype), name))
+        return name
+
+    def node(self, op: str, *inputs: str, **attributes: Any) -> str:
+        name = f"v{len(self.graph.node)}"
+        self.graph.node.append(helper.make_node(op, inputs, [name], **attributes))
+        return name
+
+    def total(self, values: list[str]) -> str:
+        result = values[0]
+        for value in values[1:]:
+            result = self.node("Add", result, value)
+        return result
+
+    def model(self, outputs: list[str]) -> onnx.ModelProto:
+        self.graph.output.extend(map(floats, outputs))
+        return helper.make_model(self.graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
+def negations(b: Builder, n: int) -> list[str]:
+    minus_one = b.constant(-1)
+    return [b.node("Mul", "x", minus_one) for _ in range(n)]
+
+
+def users(b: Builder, n: int) -> list[str]:
+    return [b.total([b.node("Tanh", value) for value in negations(b, n)])]
+
+
+def sines(b: Builder, n: int) -> list[str]:
+    return [b.total([b.node("Sin", "x") for _ in range(n)])]
+
+
+def sines_and_cosine(b: Builder, n: int) -> list[str]:
+    return [*sines(b, n), b.node("Cos", "x")]
+
+
+def wide_concat(b: Builder, n: int) -> list[str]:
+    parts = [b.node("Identity", b.node("Add", "x", b.constant(i + 1))) for i in range(n)]
+    return [b.node("Concat", *parts, axis=0)]
+
+
+def collapsing_chain(b: Builder, n: int) -> list[str]:
+    value = "x"
+    for _ in range(n):
+        value = b.node("Relu", value)
+    return [value]
+
+
+def reversed_chain(b: Builder, n: int) -> list[str]:
+    value, minus_one = "x", b.constant(-1)
+    for _ in range(n // 2):
+        value = b.node("Tanh", b.node("Mul", value, minus_one))
+    b.graph.node.reverse()
+    return [value]
+
+
+def bodies(b: Builder, n: int) -> list[str]:
+    def branch(op: str, value: str) -> onnx.GraphProto:
+        copy, result = f"{value}.{op}.copy", f"{value}.{op}"
+        nodes = [helper.make_node("Identity", [value], [copy]), helper.make_node(op, [copy], [result])]
+        return helper.make_graph(nodes, op, [], [floats(result)])
+
+    value = "x"
+    for _ in range(n // 2):
+        value = b.node("If", "flag", then_branch=branch("Sin", value), else_branch=branch("Cos", value))
+    return [value]
+
+
+def equal_constants(b: Builder, n: int) -> list[str]:
+    value = "x"
+    for _ in range(n):
+        value = b.node("Sin", b.node("Add", value, b.constant([1, 2, 3, 4])))
+    return [value]
+
+
+def symbolic_chain(b: Builder, n: int) -> list[str]:
+    """Each step has half the rows of the last and of two more `x`, and a Reshape to the shape that it has."""
+    bounds = [b.constant([number], np.int64) for number in (0, 2**63 - 1, 0, 2)]
+    value = "x"
+    for _ in range(n):
+        half = b.node("Slice", b.node("Concat", value, "x", "x", axis=0), *bounds)
+        value = b.node("Reshape", b.node("Sin", half), b.node("Shape", half))
+    return [value]
+
+
+@dataclass(frozen=True)
+class Shape:
+    title: str
+    size: int
+    build: Callable[[Builder, int], list[str]]
+    rules: str  # A shipped file, or a rule of benchmark.rules.
+    ops_after: Callable[[int], dict[str, int]]
+    constants_after: int | None = None
+
+    def model(self, size: int) -> onnx.ModelProto:
+        builder = Builder()
+        return builder.model(self.build(builder, size))
+
+
+SHAPES = {
+    "users": Shape("users of one value", 100_000, users, "arith", lambda n: {"Neg": n, "Tanh": n, "Add": n - 1}),
+    "twins": Shape("equal users of one value", 100_000, sines, "simplify", lambda n: {"Sin": 1, "Add": n - 1}),
+    "concat": Shape("inputs of one Concat", 50_000, wide_concat, "simplify", lambda n: {"Add": n, "Concat": 1}),
+    "collapse": Shape("nodes that collapse one by one", 100_000, collapsing_chain, "simplify", lambda n: {"Relu": 1}),
+    "reversed": Shape(
+        "nodes in reverse order", 100_000, reversed_chain, "arith", lambda n: {"Neg": n // 2, "Tanh": n // 2}
+    ),
+    "bodies": Shape("small bodies", 10_000, bodies, "simplify", lambda n: dict.fromkeys(["If", "Sin", "Cos"], n // 2)),
+    "constants": Shape("equal constants", 100_000, equal_constants, "simplify", lambda n: {"Add": n, "Sin": n}, 1),
+    "symbolic": Shape(
+        "steps of symbolic shapes",
+        20_000,
+        symbolic_chain,
+        "simplify",
+        lambda n: dict.fromkeys(["Concat", "Slice", "Sin"], n),
+    ),
+    "outputs": Shape("graph outputs, each replaced", 100_000, negations, "arith", lambda n: {"Neg": n}),
+    "roots": Shape(
+        "users, for a rule with two roots",
+        100_000,
+        sines_and_cosine,
+        "sine_from_cosine",
+        lambda n: {"Cos": 1, "Tan": n, "Mul": n, "Add": n - 1},
+    ),
+    "each": Shape(
+        "users, for a rule with `each`",
+        100_000,
+        sines,
+        "all_sines",
+        lambda n: {"Cos": 1, "Tan": 1, "Mul": 1, "Add": n - 1},
+    ),
+}
