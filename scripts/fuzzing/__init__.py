@@ -1,1 +1,1 @@
-"""Random ONNX models that hold matches and near misses of the rules in simplify.rules."""
+"""Random ONNX models that hold matches and near misses of the shipped rules, and the judge of what becomes of them."""

@@ -1,121 +1,163 @@
-"""Builds a random ONNX model node by node. Every value has a known type and shape, so every node is valid."""
+"""Builds a random ONNX graph node by node. Every value has a known type and shape, so nearly every node is valid."""
 
+import math
 import random
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import replace
+from typing import Any, TypeVar
 
 import numpy as np
 import onnx
 from onnx import helper, numpy_helper
 
-MOST_ELEMENTS = 5000
+from fuzzing.inference import infer, is_rounded
+from fuzzing.slips import Call, other_constant, slipped_op, with_operand
+from fuzzing.values import I64, Array, DType, Invalid, Operand, Value, bits_of, small_numbers
 
-
-class Invalid(Exception):
-    """The node that was asked for cannot be built."""
-
-
-@dataclass(frozen=True)
-class Value:
-    name: str
-    dtype: np.dtype[Any]
-    shape: tuple[int, ...]
-
-    @property
-    def rank(self) -> int:
-        return len(self.shape)
+T = TypeVar("T")
 
 
 class Builder:
-    def __init__(self, seed: int) -> None:
+    def __init__(self, seed: int, opsets: Sequence[int]) -> None:
         self.random = random.Random(seed)
         self.numbers = np.random.default_rng(seed)
-        self.opset = self.random.choice([7, 9, 10, 11, 12, 13, 13, 15, 17, 18, 19, 21, 23])
-        self.nodes: list[onnx.NodeProto] = []
+        self.opset = self.random.choice(opsets)
+        self.slip_rate = self.pick(0, 0.03, 0.06, 0.15)
+        self.constant_node_rate = self.pick(0, 0, 0.3, 1)
         self.inputs: list[Value] = []
+        self.initializers: list[Value] = []
+        self.functions: list[onnx.FunctionProto] = []
+        # Those of the scope that is being built, and the results that it can see.
+        self.nodes: list[onnx.NodeProto] = []
         self.results: list[Value] = []
-        self.constants: dict[str, onnx.TensorProto] = {}
+        self.depth = 0
+        self.names = 0
 
     def chance(self, probability: float) -> bool:
         return self.random.random() < probability
 
-    def array(self, shape: Sequence[int], dtype: np.dtype[Any]) -> np.ndarray[Any, Any]:
-        """Small multiples of a quarter, with which most arithmetic is exact and ties are common."""
-        whole = self.numbers.integers(0 if dtype.kind in "ub" else -8, 2 if dtype.kind == "b" else 9, shape)
-        return np.asarray(whole / 4 if dtype.kind == "f" else whole).astype(dtype)
+    def pick(self, *choices: T) -> T:
+        return self.random.choice(choices)
 
-    def input(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Value:
-        self.inputs.append(Value(f"x{len(self.inputs)}", dtype, tuple(shape)))
+    def shuffled(self, items: Sequence[T]) -> list[T]:
+        return self.random.sample(items, len(items))
+
+    def value(self, dtype: DType, shape: Sequence[int], *sources: Value) -> Value:
+        """A value with a new name, as precise as the least precise of its sources."""
+        self.names += 1
+        bits = min([bits_of(dtype), *(source.float_bits for source in sources)])
+        is_float = dtype.kind == "f"
+        return Value(f"v{self.names}", dtype, tuple(shape), bits, is_float and any(s.is_rounded for s in sources))
+
+    def input(self, shape: Sequence[int], dtype: DType) -> Value:
+        self.inputs.append(self.value(dtype, shape))
         return self.inputs[-1]
 
-    def constant(self, data: Any, dtype: Any = None) -> Value:
-        array, name = np.asarray(data, dtype), f"c{len(self.constants)}"
-        self.constants[name] = numpy_helper.from_array(array, name)
-        return Value(name, array.dtype, array.shape)
+    def constant(self, data: Any, dtype: DType | None = None) -> Value:
+        array = np.asarray(data).astype(dtype) if dtype else np.asarray(data)
+        is_odd = array.dtype.kind == "f" and bool(np.any(np.modf(np.modf(array)[0] * 128)[0]))
+        value = replace(self.value(array.dtype, array.shape), data=array, is_rounded=is_odd)
+        if self.chance(self.constant_node_rate) and (self.opset >= 9 or array.dtype.kind == "f"):
+            self.nodes.append(helper.make_node("Constant", [], [value.name], value=numpy_helper.from_array(array)))
+        else:
+            self.initializers.append(value)
+        return value
 
-    def weights(self, shape: Sequence[int], dtype: np.dtype[Any]) -> Value:
-        return self.constant(self.array(shape, dtype))
+    def weights(self, shape: Sequence[int], dtype: DType) -> Value:
+        return self.constant(small_numbers(self.numbers, shape, dtype))
 
-    def op(self, op: str, *inputs: Value | None, **options: Any) -> Value:
-        return self.several(op, 1, *inputs, **options)[0]
+    def twin(self, x: Value) -> Value:
+        """A visible value of the same type and shape, which may be `x`."""
+        return self.pick(x, *(v for v in self.results + self.inputs if (v.shape, v.dtype) == (x.shape, x.dtype)))
 
-    def several(self, op: str, count: int, *inputs: Value | None, **options: Any) -> list[Value]:
+    @contextmanager
+    def scope(self) -> Iterator[list[onnx.NodeProto]]:
+        """Collects the nodes of a body, whose results nothing outside it sees."""
+        outer = self.nodes, self.results
+        self.nodes, self.results = [], list(self.results)
+        self.depth += 1
+        try:
+            yield self.nodes
+        finally:
+            self.nodes, self.results = outer
+            self.depth -= 1
+
+    def add(self, op: str, operands: Sequence[Value | None], results: Sequence[Value], **attributes: Any) -> None:
+        """A node as it is given, whose results the caller has worked out."""
+        names = [operand.name if operand else "" for operand in operands]
+        self.nodes.append(helper.make_node(op, names, [result.name for result in results], **attributes))
+
+    def op(self, op: str, *operands: Operand, **options: Any) -> Value:
+        return self.several(op, 1, *operands, **options)[0]
+
+    def either_way(self, op: str, a: Operand, b: Operand) -> Value:
+        return self.op(op, *self.shuffled([a, b]))
+
+    def several(self, op: str, count: int, *operands: Operand, **options: Any) -> list[Value]:
+        """The results of this node or, now and then, of a near miss."""
+        call = Call(op, operands, options)
+        if self.chance(self.slip_rate):
+            with suppress(Invalid):
+                return self.build(self.slipped(call), count)
+        return self.build(call, count)
+
+    def slipped(self, call: Call) -> Call:
+        calls = [call, *slipped_op(self.random, call, self.opset)]
+        rank = max((x.rank for x in call.operands if isinstance(x, Value)), default=0)
+        for at, operand in enumerate(call.operands):
+            if isinstance(operand, Value) and operand.data is None:
+                calls.append(with_operand(call, at, self.twin(operand)))
+            elif (data := elements(operand, call)) is not None:
+                calls.append(with_operand(call, at, other_constant(self.random, data, rank if broadcasts(call) else 0)))
+        return self.pick(*calls)
+
+    def build(self, call: Call, count: int) -> list[Value]:
         """Each option becomes an attribute or a constant input, as the opset has it."""
-        if not onnx.defs.has(op, self.opset):
+        if not onnx.defs.has(call.op, self.opset):
             raise Invalid
-        schema = onnx.defs.get_schema(op, self.opset)
-        ports, arguments, attributes = [port.name for port in schema.inputs], list(inputs), {}
-        for name, option in options.items():
+        schema = onnx.defs.get_schema(call.op, self.opset)
+        operands = [x if x is None or isinstance(x, Value) else self.constant(elements(x, call)) for x in call.operands]
+        ports, attributes = [port.name for port in schema.inputs], {}
+        for name, option in call.options.items():
             if option is None:
                 continue
-            if name not in ports:
+            if name in ports:
+                operands += [None] * (ports.index(name) + 1 - len(operands))
+                operands[ports.index(name)] = (
+                    option if isinstance(option, Value) else self.constant(elements(option, call))
+                )
+            elif isinstance(option, Value) or option == []:
+                raise Invalid
+            else:
                 attributes["value" if name == "constant_value" else name] = option
-                continue
-            position = ports.index(name)
-            arguments += [None] * (position + 1 - len(arguments))
-            like = arguments[0].dtype if arguments[0] and isinstance(option, float) else np.int64
-            arguments[position] = self.constant(option, like)
-        while arguments and arguments[-1] is None:
-            arguments.pop()
-        names = [f"v{len(self.nodes)}_{i}" for i in range(count)]
-        try:
-            node = helper.make_node(op, [value.name if value else "" for value in arguments], names, **attributes)
-            types = {value.name: type_of(value.dtype, value.shape) for value in arguments if value}
-            inferred = onnx.shape_inference.infer_node_outputs(schema, node, types, self.constants)
-        except (onnx.checker.ValidationError, onnx.shape_inference.InferenceError, ValueError, KeyError) as error:
-            raise Invalid from error
-        results = [value_of(name, inferred.get(name)) for name in names]
+        while operands and operands[-1] is None:
+            operands.pop()
+        given = [operand for operand in operands if operand]
+        names = [operand.name if operand else "" for operand in operands]
+        node = helper.make_node(call.op, names, [f"result{i}" for i in range(count)], **attributes)
+        results = []
+        for i, (dtype, shape, data) in enumerate(infer(schema, node, given, self.opset)):
+            result = self.value(dtype, shape, *given)
+            results.append(replace(result, data=data, is_rounded=is_rounded(call.op, given, result)))
+            node.output[i] = result.name
         self.nodes.append(node)
         self.results += results
         return results
 
-    def model(self) -> onnx.ModelProto:
-        """What nothing reads is an output, and so are a few other values. Some sizes become symbolic."""
-        read = {name for node in self.nodes for name in node.input}
-        outputs = [value for value in self.results if value.name not in read or self.chance(0.06)]
-        symbols = {size: f"N{size}" for size in range(8) if self.chance(0.25)}
-        graph = helper.make_graph(
-            self.nodes,
-            "random",
-            [
-                helper.make_value_info(x.name, type_of(x.dtype, [symbols.get(n, n) for n in x.shape]))
-                for x in self.inputs
-            ],
-            [helper.make_value_info(y.name, type_of(y.dtype, [None] * y.rank)) for y in outputs],
-            [tensor for name, tensor in self.constants.items() if name in read],
-        )
-        return helper.make_model(graph, opset_imports=[helper.make_opsetid("", self.opset)], ir_version=10)
+
+def broadcasts(call: Call) -> bool:
+    return call.op in ("Add", "Sub", "Mul", "Div", "Pow", "Min", "Max", "Sum", "Where", "And", "Or", "Equal")
 
 
-def type_of(dtype: np.dtype[Any], shape: Sequence[int | str | None]) -> onnx.TypeProto:
-    return helper.make_tensor_type_proto(helper.np_dtype_to_tensor_dtype(dtype), shape)
-
-
-def value_of(name: str, inferred: onnx.TypeProto | None) -> Value:
-    if inferred is None or not inferred.tensor_type.HasField("shape"):
+def elements(operand: Operand | Array, call: Call) -> Array | None:
+    if operand is None or isinstance(operand, np.ndarray):
+        return operand
+    if isinstance(operand, Value):
+        return operand.data
+    if isinstance(operand, list):
+        return np.array(operand, I64)
+    typed = [x.dtype for x in call.operands[call.op == "Where" :] if isinstance(x, Value)]
+    if not typed or (typed[0].kind != "f" and not math.isfinite(operand)):
         raise Invalid
-    shape = tuple(dim.dim_value if dim.HasField("dim_value") else -1 for dim in inferred.tensor_type.shape.dim)
-    if min(shape, default=0) < 0 or np.prod(shape) > MOST_ELEMENTS:
-        raise Invalid
-    return Value(name, helper.tensor_dtype_to_np_dtype(inferred.tensor_type.elem_type), shape)
+    return np.array(operand if typed[0].kind == "f" else int(operand)).astype(typed[0])

@@ -1,4 +1,4 @@
-// Of two values that provably hold the same symbolic sizes, however they compute them, keeps the first.
+// Of two values that provably hold the same symbolic sizes, however they compute them, keeps one.
 #include <algorithm>
 #include <unordered_map>
 
@@ -25,10 +25,22 @@ uint64_t sizes_key(ScopeId scope, const Fact& fact) {
   return key;
 }
 
+bool is_shape_of_input(const Graph& graph, const Node& node) {
+  return node.op.is(Framework::onnx, "Shape") && !node.inputs.empty() && node.inputs[0] &&
+         graph.producer(node.inputs[0]).kind == NodeKind::input;
+}
+
+/// Rules read sizes from an input's Shape where they can, and keeping another value in its place would undo them.
+bool is_preferred(const Graph& graph, const Node& a, const Node& b) {
+  const bool reads_input = is_shape_of_input(graph, a);
+  return reads_input != is_shape_of_input(graph, b) ? reads_input : a.label < b.label;
+}
+
 class MergeEqualSizes final : public Native {
   bool wants(const Node& node) const override {
+    // An Identity may carry an output's name, and would only be replaced by another, again and again.
     return node.is_op() && node.op.framework() == Framework::onnx && node.outputs.size() == 1 && node.outputs[0] &&
-           bodies_of(node).empty();
+           bodies_of(node).empty() && !node.op.is(Framework::onnx, "Identity");
   }
 
   bool attempt(const NativeSite& site) override {
@@ -44,9 +56,9 @@ class MergeEqualSizes final : public Native {
     const NodeId other = twin != seen.end() ? *twin : NodeId{};
     seen.push_back(site.node);
     if (!other) return false;
-    const bool other_first = graph[other].label < node.label;
-    const NodeId kept = other_first ? other : site.node;
-    const NodeId dropped = other_first ? site.node : other;
+    const bool keeps_other = is_preferred(graph, graph[other], node);
+    const NodeId kept = keeps_other ? other : site.node;
+    const NodeId dropped = keeps_other ? site.node : other;
     Draft draft(site.graph);
     Rewrite rewrite{dropped, {}, {{graph[dropped].outputs[0], graph[kept].outputs[0]}}};
     return site.propose(draft, rewrite);

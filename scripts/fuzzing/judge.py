@@ -1,0 +1,155 @@
+"""Holds a rewritten model to its original, by the onnx package's checker and ONNX Runtime without optimisations."""
+
+import re
+from collections import Counter
+from dataclasses import dataclass
+
+import numpy as np
+import onnx
+import onnxruntime
+
+from fuzzing.assembly import Input, Sample
+from fuzzing.values import Array, small_numbers, type_of
+
+# By the narrowest float that an output is computed from, relative to the output's largest magnitude or to 1.
+TOLERANCES = {16: 2e-2, 32: 1e-4, 64: 1e-9}
+MOST_RUNS = 4
+MOST_DRAWS = 8
+
+# ONNX defines these ops on empty tensors, and ONNX Runtime does not run them. docs/simplify.md says so.
+REFUSED_WHEN_EMPTY = re.compile(r"running Attention node.*(must be greater than 0|_size > 0)", re.DOTALL)
+
+Feeds = dict[str, Array]
+
+
+class Fault(Exception):
+    """The rewriter failed, or its result is invalid or wrong."""
+
+
+@dataclass(frozen=True)
+class Run:
+    sizes: dict[str, int]
+    feeds: Feeds
+    outputs: list[Array]
+
+
+def load(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
+    onnx.checker.check_model(model, full_check=True)
+    options = onnxruntime.SessionOptions()
+    options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    # Buffers are reused by inferred shapes, and before opset 11 a Slice of an axis is inferred to keep its symbol.
+    options.enable_mem_reuse = False
+    return onnxruntime.InferenceSession(
+        model.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=False
+    )
+
+
+def fed(x: Input, sizes: dict[str, int], numbers: np.random.Generator) -> Array:
+    if x.default is None:
+        return small_numbers(numbers, [sizes[n] if isinstance(n, str) else n for n in x.shape], x.dtype)
+    # Other axes or bounds would seldom run.
+    return np.asarray(x.default / 2 if x.dtype.kind == "f" else ~x.default if x.dtype.kind == "b" else x.default)
+
+
+def runs_of(sample: Sample, session: onnxruntime.InferenceSession, seed: int) -> list[Run]:
+    """At the sizes that it was built at, and at those others that it accepts. It raises if it refuses the first."""
+    numbers = np.random.default_rng([seed, 1])
+    runs: list[Run] = []
+    for draw in range(MOST_DRAWS if sample.sizes else 2):
+        choices = [[2, 3, 4, 6], [0, 1, 1, 3], [0, 1, 2, 9]][draw % 3 - 1]
+        # Axes that were built alike mostly stay so, or the model would seldom run.
+        alike = {n: int(numbers.choice(choices)) if n > 4 or draw < 4 else n for n in sorted({*sample.sizes.values()})}
+        sizes = {
+            key: n if draw == 0 else 1 if key[0] != "N" and numbers.random() < 0.3 else alike[n]
+            for key, n in sample.sizes.items()
+        }
+        feeds = {x.name: fed(x, sizes, numbers) for x in sample.inputs if x.default is None or draw > 0}
+        try:
+            runs.append(Run(sizes, feeds, session.run(None, feeds)))
+        except Exception:
+            if draw == 0:
+                raise
+        if len(runs) == MOST_RUNS:
+            break
+    return runs
+
+
+def interface(model: onnx.ModelProto) -> object:
+    """In IR version 3 the list of inputs follows the initializers."""
+    constants = {tensor.name for tensor in model.graph.initializer}
+    return (
+        [
+            (x.name, x.type, x.name in constants)
+            for x in model.graph.input
+            if model.ir_version > 3 or x.name not in constants
+        ],
+        [(y.name, y.type) for y in model.graph.output],
+        [opset.version for opset in model.opset_import if opset.domain == ""],
+    )
+
+
+def difference(wanted: Array, got: Array, float_bits: int) -> str | None:
+    if (wanted.dtype, wanted.shape) != (got.dtype, got.shape):
+        return f"{wanted.dtype}{list(wanted.shape)} became {got.dtype}{list(got.shape)}"
+    if wanted.dtype.kind == "f":
+        old, new = wanted.astype(float), got.astype(float)
+        # The huge numbers of a mask must not excuse the others.
+        scale = np.abs(old[np.abs(old) < 6e4]).max(initial=1)
+        tolerance = TOLERANCES[float_bits]
+        agrees = np.isclose(new, old, rtol=tolerance, atol=tolerance * scale, equal_nan=True)
+    else:
+        agrees = wanted == got
+    if np.all(agrees):
+        return None
+    first = np.argmin(agrees)
+    return f"{np.sum(~agrees)} of {wanted.size} differ, such as {wanted.flat[first]} and {got.flat[first]}"
+
+
+def disagreement(sample: Sample, run: Run, session: onnxruntime.InferenceSession) -> str | None:
+    try:
+        outputs = session.run(None, run.feeds)
+    except Exception as error:
+        return f"it does not run: {error}"
+    for y, wanted, got, bits in zip(sample.model.graph.output, run.outputs, outputs, sample.float_bits, strict=True):
+        if found := difference(wanted, got, bits):
+            return f"output {y.name}: {found}"
+    return None
+
+
+def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
+    """ONNX Runtime runs some models that break the standard, such as a Concat with an empty input that does not fit."""
+    pinned = onnx.ModelProto()
+    pinned.CopyFrom(model)
+    del pinned.graph.value_info[:]
+    for x in pinned.graph.input:
+        if x.name in feeds:
+            x.type.CopyFrom(type_of(feeds[x.name].dtype, feeds[x.name].shape))
+    try:
+        onnx.shape_inference.infer_shapes(pinned, strict_mode=True, data_prop=True)
+    except onnx.shape_inference.InferenceError:
+        return False
+    return True
+
+
+def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Counter[str]) -> list[Run]:
+    """The runs in which the result agrees. Those that prove nothing are counted in `notes`; any other is a fault."""
+    if interface(result) != interface(sample.model):
+        raise Fault("the inputs, the outputs or the opset changed")
+    try:
+        session = load(result)
+    except Exception as error:
+        raise Fault(f"the result is refused: {error}") from error
+    agreeing = []
+    for run in runs:
+        found = disagreement(sample, run, session)
+        if found is None:
+            agreeing.append(run)
+        elif REFUSED_WHEN_EMPTY.search(found):
+            notes["sizes left out, as the runtime refuses an empty tensor"] += 1
+        elif not is_valid_at(sample.model, run.feeds):
+            notes["sizes left out, as the original is invalid at them"] += 1
+        else:
+            raise Fault(f"at {run.sizes}, {found}")
+    return agreeing
