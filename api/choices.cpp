@@ -9,14 +9,10 @@
 #include "api/library.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/trimmed.h"
 
 namespace rewrite {
 namespace {
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
-  return text.substr(0, text.find_last_not_of(' ') + 1);
-}
 
 template <typename Item>
 std::vector<std::string_view> names_of(const std::vector<Item>& items) {

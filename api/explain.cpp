@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "engine/base/error.h"
+#include "engine/base/listing.h"
 #include "engine/base/text.h"
 #include "engine/driver/attempts.h"
 #include "engine/driver/run.h"
@@ -87,12 +88,6 @@ std::vector<NodeId> candidate_roots(const Graph& graph, std::span<const Op> ops,
   return {at};
 }
 
-std::string site_list(std::vector<std::string> sites) {
-  const size_t count = sites.size();
-  sites.resize(std::min(count, kMostSites));
-  return join(sites) + (count > kMostSites ? fmt::format(" and {} more", count - kMostSites) : "");
-}
-
 /// Misses that differ only in the names that they quote are one miss.
 std::string without_names(std::string_view reason) {
   std::string text;
@@ -142,7 +137,7 @@ std::string nearest_misses(std::vector<Attempt> attempts) {
     std::vector<std::string> others;
     others.reserve(group.size());
     for (const Attempt& other : std::span(group).subspan(1)) others.push_back(other.site);
-    if (!others.empty()) text += fmt::format("  likewise at {}\n", site_list(std::move(others)));
+    if (!others.empty()) text += fmt::format("  likewise at {}\n", join_first(others, kMostSites));
   }
   if (groups.size() > kMostGroups) {
     text += fmt::format("\nNot shown: {} of miss. `--at NODE` explains one node.\n",
@@ -242,11 +237,11 @@ std::string explain_rule(Session& session, const ExplainOptions& options) {
     history.served.insert(attempt.root);
   }
 
-  std::string text =
-      fmt::format("Rule {} ({}) {}.\n{}", quote(options.rule), rule.span.where(),
-                  sites.empty() ? "does not fire " + place
-                                : fmt::format("fires {}: at {}", counted(sites.size(), "time"), site_list(sites)),
-                  remarks);
+  std::string text = fmt::format(
+      "Rule {} ({}) {}.\n{}", quote(options.rule), rule.span.where(),
+      sites.empty() ? "does not fire " + place
+                    : fmt::format("fires {}: at {}", counted(sites.size(), "time"), join_first(sites, kMostSites)),
+      remarks);
   if (rule.native) return text + "It is built in, and has no pattern to explain.\n";
   if (at && !sites.empty()) return text;
   std::vector<Attempt> misses = merge_attempts(graph, rule, history, std::move(before), std::move(after));

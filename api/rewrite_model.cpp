@@ -7,7 +7,9 @@
 
 #include "api/convert_model.h"
 #include "api/library.h"
+#include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
+#include "engine/driver/frameworks.h"
 #include "engine/driver/observers.h"
 #include "engine/driver/raise_opset.h"
 #include "engine/graph/queries.h"
@@ -29,8 +31,7 @@ class Tracer final : public Observer {
 
  private:
   std::string ops_of(std::vector<NodeId> nodes) const {
-    std::ranges::sort(nodes);
-    nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+    sort_unique(nodes);
     std::vector<std::string> ops;
     for (const NodeId node : nodes) {
       if (graph_[node].is_op()) ops.push_back(printable(graph_[node].op.short_name()));
@@ -42,25 +43,6 @@ class Tracer final : public Observer {
   const std::function<void(const std::string&)>& trace_;
   std::string site_;
 };
-
-/// False only if the pattern needs an op of another framework.
-bool can_match(const Pattern& pattern, Framework framework) {
-  const auto can = [&](const Pattern& child) { return can_match(child, framework); };
-  if (pattern.kind == Pattern::Kind::alternatives) return std::ranges::any_of(pattern.children, can);
-  if (pattern.kind == Pattern::Kind::op) {
-    const Op op = pattern.ops[static_cast<size_t>(framework)];
-    if (!op || op.framework() != framework) return false;
-  }
-  return std::ranges::all_of(pattern.children, can);
-}
-
-bool can_match(const Rule& rule, Framework framework) {
-  return rule.native || std::ranges::any_of(rule.variants, [&](const Variant& variant) {
-           const Match& match = variant.match;
-           return std::ranges::all_of(match.roots,
-                                      [&](uint32_t root) { return can_match(match.clauses[root].pattern, framework); });
-         });
-}
 
 bool imports_rule_for(const RuleSource& source, const std::string& library, Framework framework) {
   const Loaded alone = load_rules({&source, 1}, {.library = library});

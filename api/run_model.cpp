@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "engine/base/listing.h"
 #include "engine/base/name_map.h"
 #include "engine/base/text.h"
 #include "engine/graph/queries.h"
@@ -75,11 +76,7 @@ void require_inputs(const Graph& graph, std::span<const Feed> feeds, std::span<c
   if (missing.empty()) return;
   std::ranges::sort(missing);
   constexpr size_t kMostListed = 12;
-  if (const size_t count = missing.size(); count > kMostListed) {
-    missing.resize(kMostListed);
-    missing.push_back(fmt::format("and {} more", count - kMostListed));
-  }
-  fail("there is no feed for the input{} {}", missing.size() > 1 ? "s" : "", join(missing));
+  fail("there is no feed for the input{} {}", missing.size() > 1 ? "s" : "", join_first(missing, kMostListed));
 }
 
 }  // namespace

@@ -20,7 +20,7 @@ struct ModelDifference {
 
 ModelDifference difference_between(Session& before, Session& after);
 
-/// `2 regions differ: 3 nodes out, 4 in, 5 unchanged`.
+/// `2 changed regions: 3 nodes removed, 4 added, 5 unchanged`.
 std::string difference_summary(const ModelDifference& difference);
 
 }  // namespace rewrite

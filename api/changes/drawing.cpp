@@ -12,6 +12,7 @@
 #include <cstring>
 #include <memory>
 
+#include "api/markup.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 
@@ -157,18 +158,6 @@ class Diagram {
 };
 
 }  // namespace
-
-std::string escape_markup(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) {
-    escaped += c == '&'   ? "&amp;"
-               : c == '<' ? "&lt;"
-               : c == '>' ? "&gt;"
-               : c == '"' ? "&quot;"
-                          : std::string_view(&c, 1);
-  }
-  return escaped;
-}
 
 void require_graphviz() { run_dot(""); }
 

@@ -4,15 +4,11 @@
 
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include "api/changes/region.h"
 
 namespace rewrite {
-
-/// The text as the content of an element of HTML or SVG.
-std::string escape_markup(std::string_view text);
 
 /// Throws an Error that says what to install, unless `dot` can be run.
 void require_graphviz();

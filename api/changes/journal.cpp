@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "api/lines.h"
+#include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
 #include "engine/graph/queries.h"
 
@@ -18,8 +19,7 @@ void Journal::before_run(Inference& inference) {
 RegionSide Journal::show(std::vector<NodeId> nodes, std::span<const Replacement> pairs,
                          ValueId Replacement::*side) const {
   const Graph& graph = inference_->environment().graph;
-  std::ranges::sort(nodes, [&](NodeId a, NodeId b) { return comes_before(graph, a, b); });
-  nodes.erase(std::unique(nodes.begin(), nodes.end()), nodes.end());
+  sort_unique(nodes, [&](NodeId a, NodeId b) { return comes_before(graph, a, b); });
   RegionSide shown;
   for (const NodeId id : nodes) shown.nodes.push_back(show_node(*inference_, id));
   for (const Replacement& pair : pairs) shown.results.push_back(show_value(*inference_, pair.*side));

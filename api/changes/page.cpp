@@ -6,6 +6,7 @@
 #include <unordered_map>
 
 #include "api/changes/drawing.h"
+#include "api/markup.h"
 #include "engine/base/text.h"
 
 namespace rewrite {

@@ -81,7 +81,7 @@ class Checker {
     const Rule& rule = placed.rule();
     RuleCheck result{printable(rule.name.text()), rule.span.where()};
     std::vector<Framework> frameworks{Framework::onnx, Framework::tf, Framework::mx};
-    std::erase_if(frameworks, [&](Framework framework) { return !search::can_match_in(rule, framework); });
+    std::erase_if(frameworks, [&](Framework framework) { return !search::is_searched_in(rule, framework); });
     std::vector<std::optional<uint32_t>> shadowing;
     for (const Framework framework : frameworks) {
       const RuleSet& rules = placed.file->with_meanings(framework);

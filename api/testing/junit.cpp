@@ -3,36 +3,23 @@
 
 #include <algorithm>
 
+#include "api/markup.h"
 #include "api/testing/suite.h"
 
 namespace rewrite {
 namespace {
 
-/// For printable text, which has none of the control characters that XML forbids.
-std::string escaped(std::string_view text) {
-  std::string result;
-  for (const char c : text) {
-    switch (c) {
-      case '&': result += "&amp;"; break;
-      case '<': result += "&lt;"; break;
-      case '>': result += "&gt;"; break;
-      case '"': result += "&quot;"; break;
-      default: result += c;
-    }
-  }
-  return result;
-}
-
 std::string test_case(const TestResult& result) {
   std::string content;
   if (!result.failure.empty()) {
-    content += fmt::format(R"(<failure message="{}">{}</failure>)",
-                           escaped(result.failure.substr(0, result.failure.find('\n'))), escaped(result.failure));
+    content +=
+        fmt::format(R"(<failure message="{}">{}</failure>)",
+                    escape_markup(result.failure.substr(0, result.failure.find('\n'))), escape_markup(result.failure));
   }
-  if (!result.remark.empty()) content += fmt::format("<system-out>{}</system-out>", escaped(result.remark));
+  if (!result.remark.empty()) content += fmt::format("<system-out>{}</system-out>", escape_markup(result.remark));
   return fmt::format(R"(    <testcase name="{0}" classname="{1}" file="{1}" line="{2}">{3}</testcase>)"
                      "\n",
-                     escaped(result.title), escaped(result.file), result.line, content);
+                     escape_markup(result.title), escape_markup(result.file), result.line, content);
 }
 
 }  // namespace
@@ -43,7 +30,7 @@ std::string junit_xml(const TestReport& report) {
     const auto last =
         std::find_if(first, report.results.end(), [&](const TestResult& result) { return result.file != first->file; });
     const auto failures = std::count_if(first, last, [](const TestResult& result) { return !result.failure.empty(); });
-    suites += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\">\n", escaped(first->file),
+    suites += fmt::format("  <testsuite name=\"{}\" tests=\"{}\" failures=\"{}\">\n", escape_markup(first->file),
                           last - first, failures);
     for (; first != last; ++first) suites += test_case(*first);
     suites += "  </testsuite>\n";

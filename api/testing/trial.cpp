@@ -8,6 +8,7 @@
 #include "api/lines.h"
 #include "api/rewrite_model.h"
 #include "dsl/print.h"
+#include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
 #include "engine/graph/invariants.h"
 #include "engine/graph/queries.h"
@@ -212,8 +213,7 @@ class Runner {
 std::vector<uint32_t> rules_of(const RuleSet& rules, const RuleTest& test) {
   if (test.rules.empty()) return enabled_rules(rules);
   std::vector<uint32_t> named = test.rules;
-  std::ranges::sort(named);
-  named.erase(std::unique(named.begin(), named.end()), named.end());
+  sort_unique(named);
   return named;
 }
 

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "dsl/compile/call_graph.h"
+#include "dsl/compile/hiding.h"
 #include "dsl/compile/modules.h"
 #include "dsl/compile/scope.h"
 
@@ -58,6 +59,8 @@ struct Program {
   std::vector<Definition*> patterns_to_build;
   std::vector<const Definition*> patterns_being_checked;
   uint32_t pattern_depth = 0;
+  HiddenNames hidden_params;
+  HiddenNames hidden_rules;
   NameMap<GlobalParam> params{0};
   /// Positions in `rules.rules`, or `kBrokenRule`.
   NameMap<uint32_t> rule_positions{0};

@@ -11,7 +11,8 @@ namespace {
 void declare_param(Program& program, const Module& module, const Syntax& name, const Syntax* declaration) {
   std::vector<Param>& params = program.rules.definitions.params;
   if (is_reserved(name)) program.reporter.error(name.span, "{} cannot name a param", quote(name.text));
-  const auto [param, is_new] = program.params.try_emplace(name.text);
+  const std::string_view global = program.hidden_params.global(module, name.text);
+  const auto [param, is_new] = program.params.try_emplace(global);
   if (!is_new) {
     program.reporter.error(name.span, "there is already a param {}", quote(name.text))
         .help("params are global; to change one, pass `-D name=value`, or write `with name = value` in a test")
@@ -20,8 +21,7 @@ void declare_param(Program& program, const Module& module, const Syntax& name, c
   }
   *param = {static_cast<uint32_t>(params.size()), name.span, module.shipped,
             program.calls.add(name.span, declaration != nullptr ? declaration->height : 0)};
-  params.push_back(
-      {Symbol(name.text), name.span, declaration != nullptr ? documentation_above(declaration->span) : ""});
+  params.push_back({Symbol(global), name.span, declaration != nullptr ? documentation_above(declaration->span) : ""});
 }
 
 void declare_parameters(Program& program, Definition& definition) {
@@ -114,6 +114,7 @@ void compile_function(Program& program, const Module& module, const Syntax& decl
 }
 
 void declare_definitions(Program& program, Modules& modules) {
+  program.hidden_params = HiddenNames::of_params(modules, program.reporter);
   for (const auto& [module, syntax] : modules.declarations) {
     if (syntax->is(Kind::param) && !module->meanings_only) declare_param(program, *module, (*syntax)[0], syntax);
     if (syntax->is(Kind::def) || syntax->is(Kind::pattern)) declare_definition(program, *module, (*syntax)[0], syntax);
@@ -130,7 +131,7 @@ void declare_definitions(Program& program, Modules& modules) {
 void compile_definitions(Program& program, const Modules& modules) {
   for (const auto& [module, syntax] : modules.declarations) {
     if (!syntax->is(Kind::param) || module->meanings_only) continue;
-    const GlobalParam& param = *program.params.find((*syntax)[0].text);
+    const GlobalParam& param = *program.params.find(program.hidden_params.global(*module, (*syntax)[0].text));
     program.rules.definitions.params[param.position].value =
         compile_closed(program, *module, (*syntax)[1], param.routine);
   }

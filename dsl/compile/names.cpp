@@ -35,8 +35,8 @@ Definition* find_definition(const Context& context, const Syntax& name) {
   Definition* found = nullptr;
   for (const Module* imported : context.module.imports) {
     Definition* const* other = imported->definitions.find(name.text);
-    if (other == nullptr) continue;
-    if (found != nullptr) {
+    if (other == nullptr || (found != nullptr && !found->module->shipped && imported->shipped)) continue;
+    if (found != nullptr && found->module->shipped == imported->shipped) {
       context.reporter()
           .error(name.span, "two imported files define {}", quote(name.text))
           .help("rename one, or define it in this file")
@@ -152,7 +152,7 @@ const Binding* find_binding(const Context& context, std::string_view name) {
 }
 
 const GlobalParam* find_param(const Context& context, std::string_view name) {
-  const GlobalParam* param = context.program.params.find(name);
+  const GlobalParam* param = context.program.params.find(context.program.hidden_params.global(context.module, name));
   return param != nullptr && (param->shipped || !context.module.shipped) ? param : nullptr;
 }
 

@@ -14,7 +14,8 @@ struct Callee {
   const Builtin* builtin = nullptr;
 };
 
-/// What a name, or a qualified one, calls. A definition of the file's own comes first, then an imported one.
+/// What a name, or a qualified one, calls. A definition of the file's own comes first, then an imported one of the
+/// user's, then a shipped one.
 Callee find_callee(const Context& context, const Syntax& name);
 /// The same, with an error if it is unknown.
 Callee resolve_callee(const Context& context, const Syntax& name);

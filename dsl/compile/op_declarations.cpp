@@ -86,11 +86,19 @@ void check_against_shipped(Reporter& reporter, const Schema& shipped, const Synt
   }
 }
 
+/// In the order in which their meanings are tried: the user's come first, wherever a shipped file is imported.
+std::vector<Declaration> op_declarations(const Modules& modules) {
+  std::vector<Declaration> ops = modules.declarations;
+  std::erase_if(ops, [](const Declaration& declaration) { return !declaration.syntax->is(Kind::op); });
+  std::stable_partition(ops.begin(), ops.end(),
+                                [](const Declaration& op) { return !op.module->shipped && !op.module->meanings_only; });
+  return ops;
+}
+
 }  // namespace
 
 void declare_ops(Program& program, const Modules& modules) {
-  for (const auto& [module, syntax] : modules.declarations) {
-    if (!syntax->is(Kind::op)) continue;
+  for (const auto& [module, syntax] : op_declarations(modules)) {
     const Syntax& name = (*syntax)[0];
     const Op op = declared_op(*module, name);
     if (!op) {
@@ -115,8 +123,8 @@ void declare_ops(Program& program, const Modules& modules) {
   }
   // Defaults are expressions, so they wait until every op has its name.
   auto next = program.rules.definitions.ops.begin();
-  for (const auto& [module, syntax] : modules.declarations) {
-    if (!syntax->is(Kind::op) || !declared_op(*module, (*syntax)[0])) continue;
+  for (const auto& [module, syntax] : op_declarations(modules)) {
+    if (!declared_op(*module, (*syntax)[0])) continue;
     Schema& schema = (*next++)->schema;
     check_parameter_names(program.reporter, (*syntax)[1]);
     for (const Syntax& parameter : (*syntax)[1].children()) {
@@ -131,8 +139,8 @@ void declare_ops(Program& program, const Modules& modules) {
 
 void compile_meanings(Program& program, const Modules& modules) {
   auto next = program.rules.definitions.ops.begin();
-  for (const auto& [module, syntax] : modules.declarations) {
-    if (!syntax->is(Kind::op) || !declared_op(*module, (*syntax)[0])) continue;
+  for (const auto& [module, syntax] : op_declarations(modules)) {
+    if (!declared_op(*module, (*syntax)[0])) continue;
     OpDeclaration& declaration = **next++;
     if ((*syntax)[2].is(Kind::absent)) continue;
     if (const Schema* shipped = newest_schema(declaration.schema.op)) {

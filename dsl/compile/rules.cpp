@@ -5,6 +5,7 @@
 #include "dsl/compile/families.h"
 #include "dsl/compile/variants.h"
 #include "dsl/syntax/parse.h"
+#include "engine/base/sort_unique.h"
 #include "engine/driver/native_names.h"
 
 namespace rewrite::dsl {
@@ -57,7 +58,9 @@ bool repeats_native(const Rule& a, const Rule& b) {
 
 void compile_rule(Program& program, const Module& module, const Syntax& syntax) {
   const Syntax& name = syntax[0];
-  Rule rule{.name = Symbol(name.text), .span = name.span, .documentation = documentation_above(syntax.span)};
+  Rule rule{.name = Symbol(program.hidden_rules.global(module, name.text)),
+            .span = name.span,
+            .documentation = documentation_above(syntax.span)};
   rule.native = syntax.is(Kind::native);
   read_options(program.reporter, syntax[1], rule);
   if (!rule.native) {
@@ -70,7 +73,7 @@ void compile_rule(Program& program, const Module& module, const Syntax& syntax) 
         .help(fmt::format("there are {}", join(std::vector<std::string>(natives.begin(), natives.end()))));
   }
   std::vector<Rule>& rules = program.rules.rules;
-  if (const auto [first, is_new] = program.rule_positions.try_emplace(name.text, rules.size()); is_new) {
+  if (const auto [first, is_new] = program.rule_positions.try_emplace(rule.name.text(), rules.size()); is_new) {
     rules.push_back(std::move(rule));
   } else if (!repeats_native(rules[*first], rule)) {
     program.reporter.error(name.span, "there is already a rule {}", quote(name.text))
@@ -94,21 +97,18 @@ void order_rules(Program& program, std::span<const Declaration> declarations) {
       rules[later].after.push_back(earlier);
     }
   };
-  for (const Declaration& declaration : declarations) {
-    const uint32_t own = *program.rule_positions.find((*declaration.syntax)[0].text);
-    for (const Syntax& option : (*declaration.syntax)[1].children()) {
+  for (const auto& [module, syntax] : declarations) {
+    const uint32_t own = *program.rule_positions.find(program.hidden_rules.global(*module, (*syntax)[0].text));
+    for (const Syntax& option : (*syntax)[1].children()) {
       const bool after = option[0].text == "after";
       if (!after && option[0].text != "before") continue;
       for (const Syntax& named : option.children().subspan(1)) {
-        if (const auto other = resolve_rule(program, named))
+        if (const auto other = resolve_rule(program, *module, named))
           order(after ? own : *other, after ? *other : own, named.span);
       }
     }
   }
-  for (Rule& rule : rules) {
-    std::ranges::sort(rule.after);
-    rule.after.erase(std::unique(rule.after.begin(), rule.after.end()), rule.after.end());
-  }
+  for (Rule& rule : rules) sort_unique(rule.after);
   for (const Cycle& cycle : order_by_dependencies(comes_after).cycles) {
     const Report report = program.reporter.error(cycle[0].span, "the order of the rules has a cycle: {}",
                                                  show_cycle(cycle, " after ", name));
@@ -124,6 +124,7 @@ void compile_rules(Program& program, const Modules& modules) {
     const bool is_rule = declaration.syntax->is(Kind::rule) || declaration.syntax->is(Kind::native);
     if (is_rule && !declaration.module->meanings_only) declarations.push_back(declaration);
   }
+  program.hidden_rules = HiddenNames::of_rules(modules, program.reporter);
   program.rules.rules.reserve(declarations.size());
   for (const auto& [module, syntax] : declarations) compile_rule(program, *module, *syntax);
   for (const Module& module : modules.all) {
@@ -134,8 +135,8 @@ void compile_rules(Program& program, const Modules& modules) {
   order_rules(program, declarations);
 }
 
-std::optional<uint32_t> resolve_rule(Program& program, const Syntax& name) {
-  if (const uint32_t* position = program.rule_positions.find(name.text)) {
+std::optional<uint32_t> resolve_rule(Program& program, const Module& module, const Syntax& name) {
+  if (const uint32_t* position = program.rule_positions.find(program.hidden_rules.global(module, name.text))) {
     return *position != kBrokenRule ? std::optional(*position) : std::nullopt;
   }
   const Report report = program.reporter.error(name.span, "unknown rule {}", quote(name.text));

@@ -32,7 +32,7 @@ RuleTest::Target read_target(Reporter& reporter, const Syntax& syntax) {
 
 void read_setting(Program& program, const Module& module, const Syntax& setting, RuleTest& test) {
   const Syntax& name = setting[0];
-  const GlobalParam* param = program.params.find(name.text);
+  const GlobalParam* param = program.params.find(program.hidden_params.global(module, name.text));
   if (param == nullptr) {
     program.reporter.error(name.span, "unknown param {}", quote(name.text)).suggest(name.text, param_names(program));
     return;
@@ -48,7 +48,7 @@ void read_options(Program& program, const Module& module, const Syntax& options,
         test.targets.push_back(read_target(program.reporter, item));
       } else if (option[0].text == "with") {
         read_setting(program, module, item, test);
-      } else if (const auto rule = resolve_rule(program, item)) {
+      } else if (const auto rule = resolve_rule(program, module, item)) {
         test.rules.push_back(*rule);
       }
     }

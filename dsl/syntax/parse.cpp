@@ -4,6 +4,7 @@
 
 #include "dsl/syntax/declarations.h"
 #include "dsl/syntax/hints.h"
+#include "engine/base/trimmed.h"
 
 namespace rewrite::dsl {
 namespace {
@@ -48,11 +49,6 @@ void parse_declaration(const SourceFile& file, Input& in, Builder& builder, Synt
     grammar::run<grammar::to_next_declaration>(in, builder);
   }
   builder.reset();
-}
-
-std::string_view trimmed(std::string_view line) {
-  line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
-  return line.substr(0, line.find_last_not_of(" \t\r") + 1);
 }
 
 }  // namespace

@@ -74,7 +74,7 @@ void attach_substitutes(Graph& graph, const Substitution& substitution) {
     for (const ValueId input : dependencies(graph, id)) pending.push_back(input);
   }
   for (const NodeId id : needed) {
-    attach_ahead(graph, id, substitution.node, graph[id].is_op() ? graph[id].op.name() : "constant");
+    attach_ahead(graph, id, substitution.node, graph[id].is_op() ? graph[id].op.name() : "Const");
   }
 }
 

@@ -18,6 +18,7 @@ enum class Refusal : uint8_t {
   rebuilds,
   changes_type,
   loses_output_name,
+  loses_reference,
   not_exclusive,
   repeats_state,
   makes_cycle,
@@ -49,6 +50,7 @@ class Transaction {
   Refusal check_output_nodes();
   bool is_rebuild() const;
   void collect_new_nodes();
+  Refusal check_references();
   Refusal check_survivors();
   Refusal find_place();
   bool is_replaced(ValueId value) const;

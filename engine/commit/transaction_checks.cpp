@@ -27,6 +27,21 @@ bool is_reference(const Graph& graph, ValueId value) {
          schema->outputs[graph[value].index].is_reference;
 }
 
+/// An op with no schema may give a reference too.
+bool may_be_reference(const Graph& graph, ValueId value) {
+  const Node& producer = graph.producer(value);
+  return is_reference(graph, value) || (producer.is_op() && find_schema(producer.op, 0) == nullptr);
+}
+
+/// Whether the node takes that input as a variable, as Assign does its first.
+bool needs_reference(const Graph& graph, Use use) {
+  const Node& node = graph[use.node];
+  const Schema* schema = use.slot < node.inputs.size() ? find_schema(node.op, 0) : nullptr;
+  if (schema == nullptr || std::ranges::none_of(schema->inputs, &Port::is_reference)) return false;
+  const Port* port = input_ports(*schema, node.inputs.size(), node.attributes)[use.slot];
+  return port != nullptr && port->is_reference;
+}
+
 /// A detached node that passes the value through; false if the model can have none.
 ValueId add_identity(Inference& inference, ScopeId scope, ValueId value) {
   Graph& graph = inference.environment().graph;
@@ -56,7 +71,8 @@ Refusal Transaction::prepare() {
   if (refusal != Refusal::none) return refusal;
   if (is_rebuild()) return Refusal::rebuilds;
   collect_new_nodes();
-  refusal = check_survivors();
+  refusal = check_references();
+  if (refusal == Refusal::none) refusal = check_survivors();
   return refusal == Refusal::none ? find_place() : refusal;
 }
 
@@ -74,6 +90,8 @@ std::string Transaction::explain(Refusal refusal) const {
                          printable(to_string(inference_.of(culprit_.fresh).type)));
     case Refusal::loses_output_name:
       return fmt::format("no new node could keep the name or the control edges of {}", value);
+    case Refusal::loses_reference:
+      return fmt::format("a node that needs a reference to a variable would get a plain value for {}", value);
     case Refusal::not_exclusive: return fmt::format("the rule is `exclusive`, and {} has another use", node);
     case Refusal::repeats_state: return fmt::format("{} is random or stateful, and would stay beside its copy", node);
     case Refusal::makes_cycle: return "it would make a cycle";
@@ -209,6 +227,25 @@ void Transaction::collect_new_nodes() {
     std::ranges::for_each(dependencies(graph_, id), need);
   }
   std::ranges::reverse(new_nodes_);
+}
+
+Refusal Transaction::check_references() {
+  if (graph_.framework() != Framework::tf) return Refusal::none;
+  for (const Replacement& pair : rewrite_.replacements) {
+    if (!may_be_reference(graph_, pair.old) || may_be_reference(graph_, pair.fresh)) continue;
+    culprit_ = pair;
+    const auto writes = [&](Use use) { return needs_reference(graph_, use); };
+    if (std::ranges::any_of(graph_[pair.old].uses, writes)) return Refusal::loses_reference;
+  }
+  for (const NodeId id : new_nodes_) {
+    const ValueIds& inputs = graph_[id].inputs;
+    for (uint32_t slot = 0; slot < inputs.size(); ++slot) {
+      if (!inputs[slot] || !needs_reference(graph_, {id, slot}) || may_be_reference(graph_, inputs[slot])) continue;
+      culprit_ = rewrite_.replacements[0];
+      return Refusal::loses_reference;
+    }
+  }
+  return Refusal::none;
 }
 
 Refusal Transaction::check_survivors() {

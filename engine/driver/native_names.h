@@ -8,6 +8,14 @@ namespace rewrite {
 
 std::vector<std::string_view> native_rule_names();
 
+/// Starts the name of a shipped rule or param whose plain name the user has taken.
+inline constexpr std::string_view kShippedPrefix = "shipped.";
+
+/// The native that a rule of this name runs.
+inline std::string_view native_of(std::string_view rule) {
+  return rule.starts_with(kShippedPrefix) ? rule.substr(kShippedPrefix.size()) : rule;
+}
+
 /// Whether the native changes no node, and so never counts as fired.
 inline bool native_only_informs(std::string_view name) { return name == "find_nonempty_axes"; }
 

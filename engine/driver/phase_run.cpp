@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/driver/native_names.h"
 #include "engine/graph/queries.h"
 
 namespace rewrite {
@@ -22,7 +23,7 @@ PhaseRun::PhaseRun(Inference& inference, const RuleSet& rules, std::span<const s
       const Rule& rule = rules.rules[index];
       if (rule.native) {
         levels_.back().natives.push_back(static_cast<uint32_t>(entries_.size()));
-        entries_.push_back({.rule = index, .level = level, .native = make_native(rule.name.text())});
+        entries_.push_back({.rule = index, .level = level, .native = make_native(native_of(rule.name.text()))});
       }
       for (const Variant& variant : rule.variants) {
         dormant_.push_back(static_cast<uint32_t>(entries_.size()));

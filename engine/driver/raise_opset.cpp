@@ -6,6 +6,7 @@
 #include <map>
 
 #include "engine/base/error.h"
+#include "engine/base/listing.h"
 #include "engine/base/text.h"
 #include "engine/commit/respelling.h"
 #include "engine/expr/build.h"
@@ -122,14 +123,8 @@ void check_direction(const Graph& graph, int opset) {
 /// A line for each reason, with the nodes that it stops.
 std::string list_refusals(const std::map<std::string, std::vector<std::string>>& refusals) {
   std::string lines;
-  for (const auto& [reason, all] : refusals) {
-    std::vector<std::string> nodes = all;
-    if (const size_t count = nodes.size(); count > kMostNamed) {
-      nodes.resize(kMostNamed);
-      nodes.push_back(fmt::format("and {} more", count - kMostNamed));
-    }
-    lines += fmt::format("\n  {}: {}", join(nodes), reason);
-  }
+  for (const auto& [reason, nodes] : refusals)
+    lines += fmt::format("\n  {}: {}", join_first(nodes, kMostNamed), reason);
   return lines;
 }
 
@@ -148,9 +143,7 @@ void raise_opset(Inference& inference, const Definitions& old_meanings, int opse
     ++refused;
   }
   if (refused > 0) {
-    throw Error(fmt::format("{} cannot be carried over to opset {}:{}", counted(refused, "node"), opset,
-                            list_refusals(refusals)),
-                Failure::answer_is_no);
+    fail("{} cannot be carried over to opset {}:{}", counted(refused, "node"), opset, list_refusals(refusals));
   }
   for (const ScopeId scope : graph.scopes()) graph[scope].opset = opset;
   apply_respellings(graph, std::move(planner.plan));

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "engine/base/split_mix.h"
 #include "engine/expr/arithmetic.h"
 #include "engine/expr/builtin_families.h"
 #include "engine/expr/convert.h"
@@ -45,14 +46,6 @@ Datum expanded(Interpreter& in, const Tensor& tensor, const Datum& shape) {
 Datum filled(Interpreter& in, const Datum& shape, const Datum& value, const Datum& dtype) {
   Datum seed = typed_tensor(in, value, dtype);
   return seed.is<Tensor>() ? expanded(in, *seed.as<Tensor>(), in.content(shape)) : seed;
-}
-
-/// SplitMix64, which gives the same numbers on every platform.
-double next_uniform(uint64_t& state) {
-  uint64_t bits = state += 0x9E3779B97F4A7C15;
-  bits = (bits ^ bits >> 30) * 0xBF58476D1CE4E5B9;
-  bits = (bits ^ bits >> 27) * 0x94D049BB133111EB;
-  return static_cast<double>((bits ^ bits >> 31) >> 11) * 0x1p-53;
 }
 
 Datum random(Interpreter& in, Arguments args) {
@@ -110,15 +103,24 @@ Datum permuted(Interpreter& /*in*/, const Tensor& tensor, const Datum& permutati
   return transpose(tensor, *order);
 }
 
+/// A float type that holds every float tensor of the list, or else the list's natural type.
+DType joined_dtype(const Datum& list) {
+  DType joined = DType::unknown;
+  for (const Datum& item : *list.as<List>()->items) {
+    const DType dtype = natural_dtype(item);
+    if (!item.is<Tensor>() || !is_float(dtype) || dtype == joined) continue;
+    joined = joined == DType::unknown ? dtype : joined == DType::f64 || dtype == DType::f64 ? DType::f64 : DType::f32;
+  }
+  return joined != DType::unknown ? joined : natural_dtype(list);
+}
+
 Datum concat(Interpreter& in, Arguments args) {
   const Datum list = in.content(args[0]);
   const std::optional<int64_t> along = args[1].is<None>() ? 0 : as_integer(in.content(args[1]));
   if (!list.is<List>() || list.as<List>()->items->empty()) return not_a("a list of tensors", list);
   if (!along) return not_a("an axis", args[1]);
   const std::vector<Datum>& items = *list.as<List>()->items;
-  const auto typed =
-      std::ranges::find_if(items, [](const Datum& item) { return item.is<Tensor>() && is_float(natural_dtype(item)); });
-  const DType dtype = natural_dtype(typed != items.end() ? *typed : list);
+  const DType dtype = joined_dtype(list);
 
   std::vector<Tensor> parts;
   Sizes total;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
 
 namespace rewrite {
@@ -55,8 +56,7 @@ std::vector<ValueId> captures(const Graph& graph, NodeId node) {
       std::ranges::for_each(dependencies(graph, id), capture);
     std::ranges::for_each(graph[body].outputs, capture);
   }
-  std::ranges::sort(values);
-  values.erase(std::unique(values.begin(), values.end()), values.end());
+  sort_unique(values);
   return values;
 }
 

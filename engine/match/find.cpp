@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/sort_unique.h"
 #include "engine/expr/display.h"
 #include "engine/graph/queries.h"
 #include "engine/match/index.h"
@@ -14,8 +15,7 @@ namespace {
 
 Found found_at(const Graph& graph, NodeId root, const Match& match, const Matcher& matcher) {
   Found found{root, matcher.matched};
-  std::ranges::sort(found.nodes, [&](NodeId a, NodeId b) { return comes_before(graph, a, b); });
-  found.nodes.erase(std::unique(found.nodes.begin(), found.nodes.end()), found.nodes.end());
+  sort_unique(found.nodes, [&](NodeId a, NodeId b) { return comes_before(graph, a, b); });
   for (size_t slot = 0; slot < match.slots.size(); ++slot) {
     if (!match.slots[slot].empty())
       found.bindings.emplace_back(match.slots[slot], display(matcher.frame[slot], &graph));

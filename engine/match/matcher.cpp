@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
 #include "engine/expr/display.h"
 #include "engine/expr/equality.h"
@@ -17,12 +18,6 @@ void append_values(const Datum& datum, std::vector<ValueId>& values) {
   if (const auto* list = datum.as<List>()) {
     for (const Datum& item : *list->items) append_values(item, values);
   }
-}
-
-template <typename T>
-void sort_unique(std::vector<T>& items) {
-  std::ranges::sort(items);
-  items.erase(std::unique(items.begin(), items.end()), items.end());
 }
 
 }  // namespace

@@ -23,27 +23,15 @@ std::string kind_of(const Data& data) {
   return data.tensor ? to_string(Type::of(data.tensor)) : "empty";
 }
 
-double mean_magnitude(std::span<const double> numbers) {
-  double mean = 0;
-  for (const double number : numbers) {
-    if (std::isfinite(number)) mean += std::abs(number) / static_cast<double>(numbers.size());
-  }
-  return mean;
-}
-
 double distance(double a, double b) {
   if (a == b || (std::isnan(a) && std::isnan(b))) return 0;
   return std::isfinite(a) && std::isfinite(b) ? std::abs(a - b) : kInfinity;
 }
 
+/// Neither 0 nor NaN shows its sign.
 std::string element_text(const Tensor& tensor, int64_t at) {
-  return is_float(tensor.dtype()) ? fmt::format("{:.7g}", tensor.real(at)) : std::to_string(tensor.integer(at));
-}
-
-Sizes index_of(const Sizes& sizes, int64_t at) {
-  Sizes index(sizes.size());
-  for (size_t axis = sizes.size(); axis-- > 0; at /= sizes[axis]) index[axis] = at % sizes[axis];
-  return index;
+  if (!is_float(tensor.dtype())) return std::to_string(tensor.integer(at));
+  return std::isnan(tensor.real(at)) ? "nan" : fmt::format("{:.7g}", tensor.real(at) + 0.0);
 }
 
 Deviation compare_numbers(const Tensor& before, const Tensor& after, Tolerance tolerance) {
@@ -63,10 +51,10 @@ Deviation compare_numbers(const Tensor& before, const Tensor& after, Tolerance t
     if (wrong++ == 0 || error > distance(old[worst], fresh[worst])) worst = i;
   }
   if (wrong == 0) return deviation;
-  deviation.mismatch = was_and_is(element_text(before, worst), element_text(after, worst)).mismatch;
+  deviation.mismatch = element_change(before, after, worst);
   if (before.rank() > 0) {
-    deviation.mismatch = fmt::format("differs in {} of {}: at {} it {}", wrong, counted(before.count(), "element"),
-                                     to_string(index_of(before.sizes(), worst)), deviation.mismatch);
+    deviation.mismatch =
+        fmt::format("differs in {} of {}: {}", wrong, counted(before.count(), "element"), deviation.mismatch);
   }
   return deviation;
 }
@@ -82,6 +70,22 @@ Deviation compare_tensors(const Tensor& before, const Tensor& after, Tolerance t
 }
 
 }  // namespace
+
+double mean_magnitude(std::span<const double> numbers) {
+  double mean = 0;
+  for (const double number : numbers) {
+    if (std::isfinite(number)) mean += std::abs(number) / static_cast<double>(numbers.size());
+  }
+  return mean;
+}
+
+std::string element_change(const Tensor& before, const Tensor& after, int64_t at) {
+  std::string change = was_and_is(element_text(before, at), element_text(after, at)).mismatch;
+  if (before.rank() == 0) return change;
+  Sizes index(before.rank());
+  for (size_t axis = index.size(); axis-- > 0; at /= before.sizes()[axis]) index[axis] = at % before.sizes()[axis];
+  return fmt::format("at {} {}", to_string(index), change);
+}
 
 Tolerance tolerance_of(DType narrowest) {
   // Options are f32 even in an f64 graph, which bounds how well two spellings of it can agree.

@@ -20,10 +20,16 @@ Tolerance tolerance_of(DTypeSet present);
 
 struct Deviation {
   double largest = 0;  ///< The largest difference between two elements; infinite where they cannot be compared.
-  std::string
-      mismatch;  ///< How they differ past the tolerance, to follow a name: "was 1 and is 2". Empty if they don't.
+  /// How they differ past the tolerance, to follow a name: "was 1 and is 2". Empty if they don't.
+  std::string mismatch;
 };
 
 Deviation compare(const Data& before, const Data& after, Tolerance tolerance);
+
+/// What is not finite counts as 0.
+double mean_magnitude(std::span<const double> numbers);
+
+/// "at [0, 1] was 1 and is 2", of one element of two tensors of the same shape.
+std::string element_change(const Tensor& before, const Tensor& after, int64_t at);
 
 }  // namespace rewrite

@@ -33,7 +33,6 @@ struct Field {
   WireType type() const { return static_cast<WireType>(tag & 7); }
   int64_t integer() const { return static_cast<int64_t>(bits); }
   float as_float() const { return std::bit_cast<float>(static_cast<uint32_t>(bits)); }
-  double as_double() const { return std::bit_cast<double>(bits); }
 };
 
 /// Takes a varint off the front of `bytes`.

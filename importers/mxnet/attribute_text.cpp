@@ -6,6 +6,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/base/trimmed.h"
 
 namespace rewrite::mxnet {
 namespace {
@@ -32,11 +33,6 @@ constexpr std::array<std::pair<DType, std::string_view>, 13> kTypes = {{
 /// A slice's open ends, as ONNX writes them.
 constexpr int64_t kPastLast = INT64_MAX;
 constexpr int64_t kBeforeFirst = INT64_MIN;
-
-std::string_view trimmed(std::string_view text) {
-  text.remove_prefix(std::min(text.size(), text.find_first_not_of(" \t\r\n")));
-  return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
-}
 
 template <typename Number>
 std::optional<Number> parse_number(std::string_view text) {

@@ -120,7 +120,7 @@ def test_nodes_keep_their_bytes_or_at_least_their_names_and_notes(raised):
 
 def test_every_node_that_cannot_be_carried_over_is_named(raised):
     body = "a = ImageScaler(x) b, mask = Dropout(a) c, m, s, p, q = BatchNormalization(b, v, v, v, v) y = Add(c, mask)"
-    message = raised(model_of(9, body), 21, code=1)
+    message = raised(model_of(9, body), 21, code=2)
     for words in [
         "3 nodes cannot be carried over to opset 21",
         "ImageScaler `a`",

@@ -2,6 +2,7 @@
 // lead to that. This native changes no node: it tells inference, for the phases after its own.
 #include <algorithm>
 
+#include "engine/base/sort_unique.h"
 #include "engine/driver/natives/natives.h"
 #include "engine/graph/queries.h"
 #include "engine/tensor/dim_expression.h"
@@ -38,8 +39,7 @@ std::vector<Dim> sizes_beside_minus_one(Inference& inference) {
       if (!(*target)[axis].is(-1) && !(*shape)[axis].is_number()) found.push_back((*shape)[axis]);
     }
   }
-  std::ranges::sort(found, [](Dim a, Dim b) { return std::is_lt(dims::compare(a, b)); });
-  found.erase(std::unique(found.begin(), found.end()), found.end());
+  sort_unique(found, [](Dim a, Dim b) { return std::is_lt(dims::compare(a, b)); });
   return found;
 }
 

@@ -5,6 +5,7 @@
 #include <numeric>
 #include <utility>
 
+#include "engine/base/sort_unique.h"
 #include "engine/primitives/kernels/lines.h"
 #include "engine/primitives/kernels/scalar.h"
 
@@ -82,8 +83,7 @@ Results reduce_op(const Context& c) {
   const Array x = c.operand(0);
   Sizes axes = c.integers_at(1);
   for (int64_t& axis : axes) axis = static_cast<int64_t>(checked_axis(axis, x.rank()));
-  std::ranges::sort(axes);
-  axes.erase(std::unique(axes.begin(), axes.end()), axes.end());
+  sort_unique(axes);
   if (axes.empty() && !c.flag("noop_with_empty_axes")) axes = axes_between(0, x.rank());
   const Tensor y = reduce(kReduction, x, axes).tensor;
   return c.flag("keepdims") ? y : y.reshaped(without_axes(x.sizes(), axes));

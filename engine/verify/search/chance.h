@@ -6,6 +6,8 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/split_mix.h"
+
 namespace rewrite::search {
 
 class Chance {
@@ -13,12 +15,13 @@ class Chance {
   explicit Chance(uint64_t seed) : state_(seed) {}
 
   /// From 0 up to 1.
-  double uniform() { return static_cast<double>(next() >> 11) * 0x1p-53; }
+  double uniform() { return next_uniform(state_); }
   /// Both ends included; `least` if `most` is less.
   int64_t between(int64_t least, int64_t most) {
-    return most <= least ? least : least + static_cast<int64_t>(next() % static_cast<uint64_t>(most - least + 1));
+    return most <= least ? least
+                         : least + static_cast<int64_t>(next_bits(state_) % static_cast<uint64_t>(most - least + 1));
   }
-  size_t below(size_t count) { return count == 0 ? 0 : next() % count; }
+  size_t below(size_t count) { return count == 0 ? 0 : next_bits(state_) % count; }
   bool percent(size_t share) { return below(100) < share; }
 
   template <typename T>
@@ -36,14 +39,6 @@ class Chance {
   }
 
  private:
-  /// SplitMix64, whose seeding is free: rounding noise takes a new seed for each number.
-  uint64_t next() {
-    uint64_t bits = state_ += 0x9e3779b97f4a7c15;
-    bits = (bits ^ (bits >> 30)) * 0xbf58476d1ce4e5b9;
-    bits = (bits ^ (bits >> 27)) * 0x94d049bb133111eb;
-    return bits ^ (bits >> 31);
-  }
-
   uint64_t state_;
 };
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/driver/frameworks.h"
+
 namespace rewrite::search {
 namespace {
 
@@ -31,7 +33,7 @@ void follow(const Plan& plan, const Pattern& pattern, Framework framework, Chanc
     case Kind::alternatives: {
       std::vector<const Pattern*> possible;
       for (const Pattern& child : pattern.children) {
-        if (is_possible(child, framework)) possible.push_back(&child);
+        if (can_match(child, framework)) possible.push_back(&child);
       }
       return go_on(possible.empty() ? pattern.children[0] : *chance.one_of(possible));
     }
@@ -46,14 +48,6 @@ Demand resolve(const Plan& plan, const Pattern& pattern, Framework framework, Ch
   Demand demand;
   follow(plan, pattern, framework, chance, demand);
   return demand;
-}
-
-bool is_possible(const Pattern& pattern, Framework framework) {
-  const auto possible = [&](const Pattern& child) { return is_possible(child, framework); };
-  if (pattern.kind == Kind::alternatives) return std::ranges::any_of(pattern.children, possible);
-  const Op op = pattern.ops[static_cast<size_t>(framework)];
-  if (pattern.kind == Kind::op && (!op || op.framework() != framework)) return false;
-  return std::ranges::all_of(pattern.children, possible);
 }
 
 DTypeSet common_types(DTypeSet a, DTypeSet b) {

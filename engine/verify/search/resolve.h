@@ -24,9 +24,6 @@ struct Demand {
 /// Chooses only among the alternatives that the framework can have.
 Demand resolve(const Plan& plan, const Pattern& pattern, Framework framework, Chance& chance);
 
-/// Whether the framework has the ops of some way to match the pattern.
-bool is_possible(const Pattern& pattern, Framework framework);
-
 DTypeSet common_types(DTypeSet a, DTypeSet b);
 
 }  // namespace rewrite::search

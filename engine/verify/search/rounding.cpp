@@ -164,9 +164,7 @@ void add_suspects(const Tensor& old, const Tensor& fresh, size_t output, std::ve
   if (!is_numeric(old.dtype())) return;
   const Tolerance tolerance = is_float(old.dtype()) ? tolerance_in(old.dtype()) : Tolerance();
   const std::vector<double> numbers = old.reals();
-  double mean = 0;
-  for (const double number : numbers)
-    mean += std::isfinite(number) ? std::abs(number) / static_cast<double>(old.count()) : 0;
+  const double mean = mean_magnitude(numbers);
   for (int64_t at = 0; at < old.count(); ++at) {
     const double size = std::isfinite(numbers[at]) ? std::abs(numbers[at]) : 0;
     const double excess = distance(old, fresh, at) - tolerance.relative * (size + mean) - tolerance.absolute;
@@ -190,15 +188,7 @@ void acquit(Stage& stage, const Trace& clean, uint64_t run, std::vector<Suspect>
 }
 
 std::string wording(const Tensor& old, const Tensor& fresh, int64_t at) {
-  if (at < 0) return compare({old}, {fresh}, {}).mismatch;
-  const auto text = [&](const Tensor& tensor) {
-    if (std::isnan(tensor.real(at))) return std::string("nan");
-    return is_float(tensor.dtype()) ? fmt::format("{:.7g}", tensor.real(at) + 0.0) : std::to_string(tensor.integer(at));
-  };
-  Sizes index(old.rank());
-  int64_t rest = at;
-  for (size_t axis = index.size(); axis-- > 0; rest /= old.sizes()[axis]) index[axis] = rest % old.sizes()[axis];
-  return fmt::format("{}was {} and is {}", index.empty() ? "" : "at " + to_string(index) + " ", text(old), text(fresh));
+  return at < 0 ? compare({old}, {fresh}, {}).mismatch : element_change(old, fresh, at);
 }
 
 }  // namespace

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "engine/base/error.h"
+#include "engine/driver/frameworks.h"
 #include "engine/verify/search/edits.h"
 #include "engine/verify/search/instantiate.h"
 #include "engine/verify/search/mutate.h"
@@ -19,11 +20,6 @@ constexpr size_t kNearMisses = 24;
 /// Where nothing is compared, it is enough to have seen the rule fire this often.
 constexpr size_t kEnoughUncompared = 200;
 
-bool has_ops_in(const Variant& variant, Framework framework) {
-  return std::ranges::all_of(
-      variant.match.roots, [&](uint32_t root) { return is_possible(variant.match.clauses[root].pattern, framework); });
-}
-
 class Search {
  public:
   Search(Examiner& examiner, uint32_t rule, Framework framework)
@@ -34,7 +30,7 @@ class Search {
         chance_(source_.chance) {
     const std::vector<Variant>& variants = examiner.rules.rules[rule].variants;
     for (size_t i = 0; i < variants.size(); ++i) {
-      if (has_ops_in(variants[i], framework)) plans_.push_back(&examiner.plans(rule)[i]);
+      if (can_match(variants[i], framework)) plans_.push_back(&examiner.plans(rule)[i]);
     }
   }
 
@@ -153,9 +149,8 @@ class Search {
 
 }  // namespace
 
-bool can_match_in(const Rule& rule, Framework framework) {
-  if (rule.native) return framework == Framework::onnx;
-  return std::ranges::any_of(rule.variants, [&](const Variant& variant) { return has_ops_in(variant, framework); });
+bool is_searched_in(const Rule& rule, Framework framework) {
+  return rule.native ? framework == Framework::onnx : can_match(rule, framework);
 }
 
 Findings search_rule(Examiner& examiner, uint32_t rule, Framework framework, std::span<const Specimen> seeds,

@@ -19,8 +19,8 @@ struct Findings {
   std::vector<Specimen> firing;  ///< A sample of the instances that fired.
 };
 
-/// Whether the framework has the ops that some variant of the rule matches. A native is ONNX's here.
-bool can_match_in(const Rule& rule, Framework framework);
+/// Whether the rule can match there. A native is searched in ONNX alone.
+bool is_searched_in(const Rule& rule, Framework framework);
 
 /// The graphs of the tests that run the rule, as given and as the rule first meets them, whole and output by output.
 std::vector<Specimen> specimens_from_tests(const RuleSet& rules, uint32_t rule, Framework framework);

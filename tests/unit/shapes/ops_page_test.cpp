@@ -21,7 +21,8 @@ constexpr std::string_view kIntroduction = R"(# ONNX ops
 
 Rules can match and write any op. This page lists the {} ops of ONNX's default domain up to opset {}: {} have
 their types and shapes inferred, and {} can be evaluated, which `rewrite run`, constant folding and verification need.
-An op that cannot be evaluated is refused by name. Random ops are never evaluated.
+An op that cannot be evaluated is refused by name. Random ops are never evaluated. The Scan of opset 8, which has a batch
+axis, is neither inferred nor evaluated.
 
 ## Shapes
 

@@ -27,7 +27,7 @@ Graph with_inputs(const std::vector<Type>& types) {
 TEST_CASE("rounding is no difference, at any magnitude") {
   CHECK(mismatch(reals({1e9, 0}), reals({1.00001e9, 100})).empty());
   CHECK(mismatch(reals({1e-3, 2e-3}), reals({1e-3, 2.01e-3})) ==
-        "differs in 1 of 2 elements: at [1] it was 0.002 and is 0.00201");
+        "differs in 1 of 2 elements: at [1] was 0.002 and is 0.00201");
 }
 
 TEST_CASE("NaN and infinities equal only themselves") {
