@@ -17,6 +17,7 @@ struct SessionOptions {
   std::vector<Assignment> input_shapes;  ///< As `parse_shape` reads them.
   std::vector<std::string> outputs;      ///< The values to keep; empty for the model's own outputs.
   Limits limits;
+  const Extensions* extensions = nullptr;
 };
 
 /// Its members refer to each other, so it stays where it is made.

@@ -11,6 +11,12 @@
 
 namespace rewrite {
 
+struct Extensions;
+
+namespace dsl {
+class Host;
+}
+
 struct RuleSource {
   /// A file, or else a name in the shipped library (`quant`, `quant.rules`). With `text` it is only what messages call
   /// the source, and imports and fixtures are looked for beside it.
@@ -23,13 +29,17 @@ struct LoadOptions {
   /// Files of shipped op meanings, as paths or library names. They load last, so their `op` declarations are tried
   /// after the user's; nothing else in them is visible or kept.
   std::vector<std::string> meanings;
-  bool tests = false;  ///< Without it, tests are parsed but neither checked nor kept.
+  bool tests = false;                      ///< Without it, tests are parsed but neither checked nor kept.
+  const Extensions* extensions = nullptr;  ///< If there are any, they must outlive the result.
+  /// An editor's buffers. An import of one of these paths gets its text, whatever is on the disk.
+  std::vector<SourceFile> unsaved;
 };
 
 struct Loaded {
   RuleSet rules;
   /// Errors and warnings, by file and position. Their spans point into `rules.files`.
   std::vector<Diagnostic> diagnostics;
+  std::shared_ptr<dsl::Host> host;  ///< What the rules call for an extension; null if there are none.
 
   bool has_errors() const;
 };

@@ -51,9 +51,12 @@ struct DeclaredOp {
   bool broken = false;
 };
 
+class Host;
+
 struct Program {
   RuleSet& rules;
   Reporter& reporter;
+  Host* host = nullptr;  ///< Null without extensions.
   CallGraph calls;
   std::deque<Definition> definitions;
   std::vector<Definition*> patterns_to_build;

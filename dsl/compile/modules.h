@@ -19,6 +19,8 @@ struct Module {
   SyntaxTree tree;
   std::optional<Framework> dialect;
   std::vector<const Module*> imports;
+  /// The path in each `import` that was found, and what it loaded.
+  std::vector<std::pair<Span, const Module*>> import_paths;
   bool shipped = false;        ///< It lies in the library's folder.
   bool meanings_only = false;  ///< Nobody asked for it: only its ops count.
   NameMap<Definition*> definitions{0};
@@ -41,6 +43,9 @@ Modules load_modules(std::span<const RuleSource> sources, const LoadOptions& opt
 
 /// None, after an error, for a name that is no framework's.
 std::optional<Framework> framework_named(const Syntax& name, Reporter& reporter);
+
+/// The names of the rule files directly in a folder, sorted.
+std::vector<std::string> rule_files_in(const std::string& folder);
 
 /// A path that a rule file gives, from the folder that the file is in.
 std::string beside(const SourceFile& file, std::string_view path);

@@ -10,6 +10,8 @@
 
 namespace rewrite {
 
+uint32_t hash_name(std::string_view name);
+
 template <typename T>
 class NameMap {
  public:
@@ -43,9 +45,7 @@ class NameMap {
     T value{};
   };
 
-  static uint32_t hash(std::string_view name) {
-    return static_cast<uint32_t>(std::hash<std::string_view>()(name)) | 0x80000000U;
-  }
+  static uint32_t hash(std::string_view name) { return hash_name(name) | 0x80000000U; }
   size_t locate(std::string_view name, uint32_t code) const {
     const size_t mask = entries_.size() - 1;
     for (size_t at = code & mask;; at = (at + 1) & mask) {

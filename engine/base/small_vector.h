@@ -43,14 +43,14 @@ class SmallVector {
   const T& back() const { return data()[size_ - 1]; }
 
   void push_back(T item) {
-    if (size_ == capacity_) reserve(size_t{2} * capacity_);
+    if (size_ == capacity_) grow(size_t{2} * capacity_);
     data()[size_++] = item;
   }
   void pop_back() { --size_; }
   void clear() { size_ = 0; }
   void resize(size_t size) {
     reserve(size);
-    if (size > size_) std::fill(end(), data() + size, T{});
+    if (size > size_) std::fill(end(), data() + size, T());
     size_ = static_cast<uint32_t>(size);
   }
   bool contains(const T& item) const { return std::find(begin(), end(), item) != end(); }
@@ -59,11 +59,14 @@ class SmallVector {
  private:
   void assign(std::span<const T> items) {
     reserve(items.size());
-    std::copy(items.begin(), items.end(), data());
+    T* next = data();
+    for (const T& item : items) *next++ = item;
     size_ = static_cast<uint32_t>(items.size());
   }
   void reserve(size_t capacity) {
-    if (capacity <= capacity_) return;
+    if (capacity > capacity_) grow(capacity);
+  }
+  [[gnu::noinline]] void grow(size_t capacity) {
     T* larger = std::allocator<T>().allocate(capacity);
     std::copy(begin(), end(), larger);
     release();

@@ -14,11 +14,6 @@ Symbol first_mark(const std::vector<std::pair<NodeId, Symbol>>& marks, NodeId no
   return found != marks.end() ? found->second : Symbol();
 }
 
-bool yields_output(const Graph& graph, NodeId node) {
-  return std::ranges::any_of(graph[node].outputs,
-                             [&](ValueId result) { return result && graph[result].output_count > 0; });
-}
-
 }  // namespace
 
 Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::span<const NodeId> new_nodes)
@@ -26,16 +21,17 @@ Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::sp
       draft_(draft),
       rewrite_(rewrite),
       new_nodes_(new_nodes),
-      values_follow_nodes_(graph.framework() != Framework::onnx),
-      wishes_(graph.node_capacity() - draft.first_node().index) {
+      values_follow_nodes_(graph.framework() != Framework::onnx) {
+  wishes_.resize(graph.node_capacity() - draft.first_node().index);
   for (const Replacement& pair : rewrite.replacements) {
     const Value& old = graph[pair.old];
     legacies_.push_back({graph[old.producer].name, old.name, old.output_count > 0});
   }
   for (const NodeId id : new_nodes) {
     wish(id).node = std::exchange(graph[id].name, {});
+    wish(id).first_result = wished_results_.size();
     for (const ValueId result : graph[id].outputs)
-      wish(id).results.push_back(result ? std::exchange(graph[result].name, {}) : "");
+      wished_results_.push_back(result ? std::exchange(graph[result].name, {}) : "");
   }
   spread_bases();
 }
@@ -48,7 +44,7 @@ void Naming::spread_bases() {
     offer(rewrite_.replacements[i].fresh, legacies_[i].node.empty() ? legacies_[i].value : legacies_[i].node);
   }
   for (auto id = new_nodes_.rbegin(); id != new_nodes_.rend(); ++id) {
-    for (const ValueId input : dependencies(graph_, *id)) offer(input, wish(*id).base);
+    for_each_dependency(graph_, *id, [&](ValueId input) { offer(input, wish(*id).base); });
   }
 }
 
@@ -122,7 +118,8 @@ void Naming::name_new_node(NodeId id) {
   }
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (!is_nameless(node.outputs[i])) continue;
-    const std::string_view name = wished.results[i].empty() ? stem : wished.results[i];
+    const std::string_view own = wished_results_[wished.first_result + i];
+    const std::string_view name = own.empty() ? stem : own;
     graph_.rename(node.outputs[i], graph_.values_named(name) == 0 ? name : graph_.unique_name(name));
   }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <span>
-#include <vector>
 
 #include "engine/commit/rewrite.h"
 #include "engine/graph/draft.h"
@@ -21,7 +20,7 @@ class Naming {
   struct Wish {
     std::string_view base;  ///< The name of the replaced node that a new one leads to.
     std::string_view node;
-    SmallVector<std::string_view, 1> results;
+    size_t first_result = 0;  ///< In `wished_results_`.
   };
   struct Legacy {
     std::string_view node, value;
@@ -42,8 +41,9 @@ class Naming {
   const Rewrite& rewrite_;
   std::span<const NodeId> new_nodes_;
   bool values_follow_nodes_;
-  std::vector<Wish> wishes_;
-  std::vector<Legacy> legacies_;
+  SmallVector<Wish, 2> wishes_;
+  SmallVector<std::string_view, 2> wished_results_;
+  SmallVector<Legacy, 1> legacies_;
   SmallVector<NodeId, 4> bequeathed_;  ///< Old nodes whose names have been handed on.
 };
 

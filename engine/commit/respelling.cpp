@@ -99,7 +99,7 @@ void apply_respellings(Graph& graph, Respellings respellings) {
   for (const Substitution& substitution : respellings.substitutions) attach_substitutes(graph, substitution);
   for (const Substitution& substitution : respellings.substitutions) hand_over(graph, substitution);
   Changes changes;
-  remove_unused(graph, std::move(maybe_unused), changes);
+  remove_unused(graph, std::span<const NodeId>(maybe_unused), changes);
 }
 
 }  // namespace rewrite

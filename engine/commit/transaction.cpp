@@ -15,7 +15,7 @@ void drop_controls(Graph& graph, NodeId id, std::vector<ValueId> dropped, Change
   for (uint32_t i = 0; i < before.size(); ++i) graph.set_operand(id, node.inputs.size() + i, {});
   node.controls.clear();
   node.use_positions.resize(node.inputs.size());
-  std::vector<NodeId> freed;
+  PendingNodes freed;
   for (const ValueId control : before) {
     if (!std::ranges::binary_search(dropped, control)) {
       graph.add_control(id, control);
@@ -48,7 +48,7 @@ void Transaction::apply(Changes& changes) {
   inherit_facts(stale, changes);
   rewire(changes);
   insert_nodes(changes);
-  std::vector<NodeId> replaced_nodes;
+  PendingNodes replaced_nodes;
   for (const Replacement& pair : rewrite_.replacements) replaced_nodes.push_back(graph_[pair.old].producer);
   remove_unused(graph_, std::move(replaced_nodes), changes);
   naming.give_names(changes);
@@ -108,7 +108,7 @@ void Transaction::insert_nodes(Changes& changes) {
   }
   for (const NodeId id : new_nodes_) {
     graph_.attach(id, successor_);
-    for (const ValueId input : dependencies(graph_, id)) changes.reused.push_back(input);
+    for_each_dependency(graph_, id, [&](ValueId input) { changes.reused.push_back(input); });
   }
   for (NodeId id{graph_.node_capacity()}; id.index-- > draft_.first_node().index;) {
     if (graph_[id].state == NodeState::attached && !ancestor_in(graph_, id, scope_))
@@ -124,16 +124,16 @@ void Transaction::insert_nodes(Changes& changes) {
   std::ranges::reverse(changes.added);
 }
 
-void remove_unused(Graph& graph, std::vector<NodeId> nodes, Changes& changes) {
+void remove_unused(Graph& graph, PendingNodes nodes, Changes& changes) {
   while (!nodes.empty()) {
     const NodeId id = nodes.back();
     nodes.pop_back();
     const Node& node = graph[id];
     if (node.state != NodeState::attached || node.kind == NodeKind::input || is_used(graph, id)) continue;
-    for (const ValueId input : dependencies(graph, id)) {
+    for_each_dependency(graph, id, [&](ValueId input) {
       nodes.push_back(graph[input].producer);
       changes.reused.push_back(input);
-    }
+    });
     graph.remove(id);
     changes.removed.push_back(id);
     for (const ValueId result : node.outputs) {

@@ -73,7 +73,9 @@ class Transaction {
   Replacement culprit_;               ///< What a refusal is about.
 };
 
+using PendingNodes = SmallVector<NodeId, 8>;
+
 /// Removes those of the nodes that have no users, and then whatever only they used. Inputs stay.
-void remove_unused(Graph& graph, std::vector<NodeId> nodes, Changes& changes);
+void remove_unused(Graph& graph, PendingNodes nodes, Changes& changes);
 
 }  // namespace rewrite

@@ -151,8 +151,7 @@ bool Transaction::can_take_output_name(const Replacement& pair) const {
   const Node& producer = graph_[fresh.producer];
   if (producer.kind == NodeKind::input || producer.scope != scope_ || producer.fed) return false;
   if (graph_.framework() == Framework::onnx) return fresh.output_count == 0;
-  const auto is_output = [&](ValueId result) { return result && graph_[result].output_count > 0; };
-  return fresh.index == graph_[pair.old].index && std::ranges::none_of(producer.outputs, is_output);
+  return fresh.index == graph_[pair.old].index && !yields_output(graph_, fresh.producer);
 }
 
 /// Whether a value that is already there would be read at another time than the one that it replaces.
@@ -224,7 +223,7 @@ void Transaction::collect_new_nodes() {
     new_nodes_.push_back(id);
     for (const ValueId control : controls_) graph_.add_control(id, control);
     if (graph_[id].device.empty()) graph_[id].device = graph_[rewrite_.root].device;
-    std::ranges::for_each(dependencies(graph_, id), need);
+    for_each_dependency(graph_, id, need);
   }
   std::ranges::reverse(new_nodes_);
 }
@@ -294,7 +293,7 @@ Refusal Transaction::find_place() {
     if (met.insert(graph_[value].producer.index).second) moved_.push_back(graph_[value].producer);
   };
   for (const Replacement& pair : rewrite_.replacements) meet(pair.fresh);
-  for (const NodeId id : new_nodes_) std::ranges::for_each(dependencies(graph_, id), meet);
+  for (const NodeId id : new_nodes_) for_each_dependency(graph_, id, meet);
   for (size_t next = 0; next != moved_.size();) {
     const NodeId id = moved_[next++];
     for (const ValueId input : dependencies(graph_, id)) {

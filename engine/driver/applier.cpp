@@ -70,7 +70,12 @@ void Applier::report_message(uint32_t index, const Variant& variant) {
 bool Applier::replace(uint32_t index, const Variant& variant) {
   const Rule& rule = rules_.rules[index];
   Draft draft(graph_);
-  Rewrite rewrite{.root = node_, .matched = matcher_.matched, .exclusive = rule.exclusive, .retypes = rule.retypes};
+  Rewrite& rewrite = proposal_;
+  rewrite.root = node_;
+  rewrite.matched = matcher_.matched;
+  rewrite.replacements.clear();
+  rewrite.exclusive = rule.exclusive;
+  rewrite.retypes = rule.retypes;
   const std::shared_ptr<Doubt> doubt = build_replacement(interpreter_, variant, matcher_.frame, rewrite);
   std::erase_if(interpreter_.reads, [&](const Read& read) { return draft.holds(read.node); });
   if (doubt != nullptr) obstacles_.add(index, node_, *doubt);

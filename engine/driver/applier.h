@@ -47,6 +47,7 @@ class Applier {
   Obstacles obstacles_;
   Retyping retyping_;
   Report report_;
+  Rewrite proposal_;  ///< Kept between attempts, for its capacity.
   Changes changes_;
   NodeId node_;
   bool unwatched_ = false;

@@ -4,6 +4,7 @@
 
 #include "engine/driver/native_names.h"
 #include "engine/graph/queries.h"
+#include "engine/match/specialise.h"
 
 namespace rewrite {
 namespace {
@@ -27,7 +28,8 @@ PhaseRun::PhaseRun(Inference& inference, const RuleSet& rules, std::span<const s
       }
       for (const Variant& variant : rule.variants) {
         dormant_.push_back(static_cast<uint32_t>(entries_.size()));
-        Entry& entry = entries_.emplace_back(Entry{index, level, &variant, std::make_unique<Plan>(variant.match)});
+        Entry& entry = entries_.emplace_back(Entry{index, level, &variant});
+        entry.plan = std::make_unique<Plan>(variant.match);
         entry.required = entry.plan->required_ops(graph_.framework());
       }
     }
@@ -69,18 +71,22 @@ bool PhaseRun::note_op(const Node& node) {
 bool PhaseRun::activate() {
   const auto is_seen = [&](Op op) { return op.index() < ops_seen_.size() && ops_seen_[op.index()]; };
   return std::erase_if(dormant_, [&](uint32_t index) {
-           const Entry& entry = entries_[index];
+           Entry& entry = entries_[index];
            const bool possible =
                std::ranges::all_of(entry.required, [&](const auto& ops) { return std::ranges::any_of(ops, is_seen); });
-           if (possible) levels_[entry.level].index.add(index, entry.plan->entrances(graph_.framework()));
-           return possible;
+           if (!possible) return false;
+           entry.specialised = specialise(entry.variant->match, graph_.framework());
+           if (entry.specialised != nullptr) entry.plan = std::make_unique<Plan>(*entry.specialised);
+           levels_[entry.level].index.add(index, entry.plan->entrances(graph_.framework()));
+           return true;
          }) > 0;
 }
 
 bool PhaseRun::is_wanted(const Level& level, const Node& node) const {
   if (node.state != NodeState::attached || node.pinned || node.kind == NodeKind::input) return false;
   if (node.is_op() && level.index.has_root(node.op)) return true;
-  return std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
+  return !level.natives.empty() &&
+         std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
 }
 
 void PhaseRun::wake(NodeId node) {
@@ -99,7 +105,8 @@ void PhaseRun::visit(uint32_t level, NodeId id) {
   for (const uint32_t entry : levels_[level].natives) {
     if (entries_[entry].native->wants(node)) candidates.push_back(entry);
   }
-  std::ranges::sort(candidates);
+  if (candidates.empty()) return;
+  if (candidates.size() > 1) std::ranges::sort(candidates);
   applier_.visit(id);
   for (const uint32_t index : candidates) {
     const Entry& entry = entries_[index];

@@ -25,6 +25,7 @@ class PhaseRun {
     uint32_t rule = 0;
     uint32_t level = 0;
     const Variant* variant = nullptr;
+    std::unique_ptr<Match> specialised;
     std::unique_ptr<Plan> plan;
     std::unique_ptr<Native> native;
     std::vector<std::vector<Op>> required;

@@ -46,14 +46,15 @@ NodeId Queue::take() {
     if (later_.empty()) return {};
     sweep_.clear();
     next_ = 0;
+    bool sorted = true;
     for (const NodeId node : later_) {
       if (!is_current(node, Place::later)) continue;
       place(node) = Place::sweep;
+      sorted = sorted && (sweep_.empty() || is_after(node, sweep_.back()));
       sweep_.push_back(node);
     }
     later_.clear();
-    const auto before = [&](NodeId a, NodeId b) { return is_after(b, a); };
-    if (!std::ranges::is_sorted(sweep_, before)) std::ranges::sort(sweep_, before);
+    if (!sorted) std::ranges::sort(sweep_, [&](NodeId a, NodeId b) { return is_after(b, a); });
     if (sweep_.empty()) return {};
   }
   const bool from_heap = !heap_.empty() && (next_ == sweep_.size() || is_after(sweep_[next_], heap_.front()));

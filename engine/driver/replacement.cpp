@@ -51,6 +51,9 @@ Datum pair_up(Interpreter& interpreter, const Datum& old, const Datum& fresh, Re
 Datum run_statement(Interpreter& interpreter, const Statement& statement, Frame& frame, Rewrite& rewrite) {
   const Target& first = statement.targets[0];
   const DType dtype = first.replaces ? replaced_dtype(interpreter, frame[first.slot]) : DType::unknown;
+  if (statement.targets.size() == 1 && first.replaces && !first.splat) {
+    return pair_up(interpreter, frame[first.slot], interpreter.evaluate(statement.value, frame, {dtype}), rewrite);
+  }
   std::vector<Datum> parts = interpreter.evaluate_targets(statement, frame, dtype);
   for (size_t i = 0; i < parts.size(); ++i) {
     const Target& target = statement.targets[i];

@@ -30,20 +30,24 @@ std::vector<uint32_t> levels_of(const RuleSet& rules, std::span<const uint32_t> 
   return levels;
 }
 
-}  // namespace
-
-std::vector<uint32_t> running_order(const RuleSet& rules, std::span<const uint32_t> running) {
-  const std::vector<uint32_t> levels = levels_of(rules, running);
+std::vector<uint32_t> in_running_order(const RuleSet& rules, std::span<const uint32_t> running,
+                                       std::span<const uint32_t> levels) {
   std::vector<uint32_t> order(running.begin(), running.end());
   std::ranges::sort(order, {}, [&](uint32_t rule) { return std::tuple(rules.rules[rule].phase, levels[rule], rule); });
   order.erase(std::unique(order.begin(), order.end()), order.end());
   return order;
 }
 
+}  // namespace
+
+std::vector<uint32_t> running_order(const RuleSet& rules, std::span<const uint32_t> running) {
+  return in_running_order(rules, running, levels_of(rules, running));
+}
+
 Report run_rules(Inference& inference, const RuleSet& rules, std::span<const uint32_t> running, Observer* observer,
                  Sequel sequel) {
   const std::vector<uint32_t> level_of = levels_of(rules, running);
-  const std::vector<uint32_t> order = running_order(rules, running);
+  const std::vector<uint32_t> order = in_running_order(rules, running, level_of);
   if (observer != nullptr) observer->before_run(inference);
   Applier applier(inference, rules, observer);
   for (const Phase phase : {Phase::front, Phase::middle, Phase::back}) {

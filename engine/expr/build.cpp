@@ -41,9 +41,8 @@ class NodeBuilder {
     const auto named = std::ranges::find_if(call.operands, [](const Expr& operand) {
       return !operand.keyword.empty() || operand.kind == Expr::Kind::spread;
     });
-    Datum positional = interpreter_.evaluate_items({call.operands.begin(), named}, frame);
-    if (!positional.is<List>()) return positional;
-    inputs_ = *positional.as<List>()->items;
+    if (Datum doubt = interpreter_.evaluate_items({call.operands.begin(), named}, frame, inputs_); !doubt.is<None>())
+      return doubt;
     for (const Expr& operand : std::span(named, call.operands.end())) {
       const bool spread = operand.kind == Expr::Kind::spread;
       const Datum value = interpreter_.evaluate(spread ? operand.operands[0] : operand, frame);

@@ -1,6 +1,7 @@
 // The lower-case functions of the rule language, other than `fold`.
 #pragma once
 
+#include <functional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -16,7 +17,7 @@ struct Builtin {
   /// Their names, by which they may also be passed. Those past `required` are `none` when left out.
   std::vector<std::string_view> parameters;
   size_t required = 0;
-  Datum (*run)(Interpreter& interpreter, std::span<const Datum> arguments) = nullptr;
+  std::function<Datum(Interpreter& interpreter, std::span<const Datum> arguments)> run;
   std::string_view documentation;
   bool variadic = false;          ///< It takes any number of further arguments.
   bool sees_unknown = false;      ///< It runs even when an argument is unknown.

@@ -141,9 +141,10 @@ std::optional<int64_t> as_integer(const Datum& datum) {
 }
 
 std::optional<double> as_real(const Datum& datum) {
-  const Datum plain = unwrapped(datum);
-  if (const auto* number = plain.as<double>()) return *number;
-  if (const auto number = as_integer(plain)) return static_cast<double>(*number);
+  if (const auto* tensor = datum.as<Tensor>(); tensor != nullptr && tensor->rank() == 0)
+    return as_real(element(*tensor, 0));
+  if (const auto* number = datum.as<double>()) return *number;
+  if (const auto number = as_integer(datum)) return static_cast<double>(*number);
   return std::nullopt;
 }
 

@@ -21,7 +21,33 @@ Datum from_alternative(const T& item) {
   }
 }
 
+/// Calls `visit` with what the datum holds, if that is one of the types that own something.
+template <typename Visit>
+void visit_owner(const Datum& datum, Visit visit) {
+  const auto offer = [&]<typename T>(const T* item) {
+    static_assert(sizeof(T) <= sizeof(Dim) && alignof(T) <= alignof(Dim));
+    if (item != nullptr) visit(const_cast<T&>(*item));
+    return item != nullptr;
+  };
+  offer(datum.as<Tensor>()) || offer(datum.as<List>()) || offer(datum.as<Unknown>()) || offer(datum.as<Options>()) ||
+      offer(datum.as<Sealed>());
+}
+
 }  // namespace
+
+void Datum::copy_owner(const Datum& other) {
+  visit_owner(other, [&]<typename T>(const T& item) { new (storage_) T(item); });
+  kind_ = other.kind_;
+}
+
+void Datum::move_owner(Datum& other) {
+  visit_owner(other, [&]<typename T>(T& item) { new (storage_) T(std::exchange(item, {})); });
+  kind_ = other.kind_;
+}
+
+void Datum::destroy_owner() {
+  visit_owner(*this, [](auto& item) { std::destroy_at(&item); });
+}
 
 Datum make_list(std::vector<Datum> items) { return List{std::make_shared<const std::vector<Datum>>(std::move(items))}; }
 

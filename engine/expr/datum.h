@@ -1,10 +1,12 @@
 // What an expression of the rule language evaluates to.
 #pragma once
 
+#include <cstring>
 #include <memory>
+#include <new>
 #include <string>
+#include <type_traits>
 #include <utility>
-#include <variant>
 #include <vector>
 
 #include "engine/base/id.h"
@@ -14,7 +16,7 @@
 
 namespace rewrite {
 
-struct Datum;
+class Datum;
 
 struct None {};
 
@@ -49,19 +51,67 @@ struct Sealed {
 };
 
 /// A Dim here is never a number, and a Tensor is one that was computed: a constant of the graph is a ValueId.
-struct Datum
-    : std::variant<None, Unknown, bool, int64_t, double, Symbol, DType, Dim, List, Tensor, ValueId, Options, Sealed> {
-  using variant::variant;
+/// The matcher copies these at every step. Unlike a `std::variant`, this copies one that owns nothing as plain bytes.
+class Datum {
+  template <typename... Ts>
+  struct Kinds {
+    /// Counted from 1; 0 for another type.
+    template <typename T>
+    static constexpr uint8_t kPosition = [] {
+      uint8_t position = 0;
+      return ((++position, std::is_same_v<T, Ts>) || ...) ? position : uint8_t{0};
+    }();
+  };
+  template <typename T>
+  static constexpr uint8_t kKind = Kinds<None, bool, int64_t, double, Symbol, DType, Dim, ValueId, Unknown, List,
+                                         Tensor, Options, Sealed>::kPosition<T>;
+
+ public:
+  Datum() : Datum(None{}) {}
+  template <typename T>
+  requires(kKind<T> != 0) Datum(T item) : kind_(kKind<T>) { new (storage_) T(std::move(item)); }
+  Datum(int number) : Datum(int64_t{number}) {}
+  Datum(uint32_t number) : Datum(int64_t{number}) {}
+  /// Its owner must say what one past the range of int64_t means.
+  Datum(uint64_t number) = delete;
+
+  Datum(const Datum& other) { other.owns() ? copy_owner(other) : copy_plain(other); }
+  Datum(Datum&& other) noexcept { other.owns() ? move_owner(other) : copy_plain(other); }
+  /// By value, since `other` may be an item of this one.
+  Datum& operator=(Datum other) noexcept {
+    if (owns()) destroy_owner();
+    other.owns() ? move_owner(other) : copy_plain(other);
+    return *this;
+  }
+  ~Datum() {
+    if (owns()) destroy_owner();
+  }
 
   template <typename T>
   bool is() const {
-    return std::holds_alternative<T>(*this);
+    static_assert(kKind<T> != 0);
+    return kind_ == kKind<T>;
   }
   /// Null if it holds something else.
   template <typename T>
   const T* as() const {
-    return std::get_if<T>(this);
+    return is<T>() ? std::launder(reinterpret_cast<const T*>(storage_)) : nullptr;
   }
+  /// Equal for two that hold the same type.
+  size_t index() const { return kind_; }
+
+ private:
+  bool owns() const { return kind_ >= kKind<Unknown>; }
+  void copy_plain(const Datum& other) {
+    std::memcpy(storage_, other.storage_, sizeof storage_);
+    kind_ = other.kind_;
+  }
+  void copy_owner(const Datum& other);
+  void move_owner(Datum& other);
+  void destroy_owner();
+
+  alignas(Dim) unsigned char storage_[sizeof(Dim)]{};
+  uint8_t kind_ = 0;
 };
 
 Datum make_list(std::vector<Datum> items);

@@ -45,13 +45,12 @@ void Interpreter::reset(ScopeId scope) {
   steps_ = depth_ = 0;
 }
 
-void Interpreter::spend(size_t steps) {
-  steps_ += steps;
-  const int64_t limit = environment.limits.match_steps;
-  if (steps_ > static_cast<size_t>(limit)) past_limit("match_steps", limit, "the work at one node");
+void Interpreter::overspend() const {
+  past_limit("match_steps", environment.limits.match_steps, "the work at one node");
 }
 
 Datum Interpreter::evaluate(const Expr& expr, Frame& frame, Wanted wanted) {
+  if (expr.kind == Expr::Kind::variable && !frame[expr.slot].is<Unknown>()) return frame[expr.slot];
   if (++depth_ > kMostDepth) fail("{}: calls are nested more than {} deep", expr.span.where(), kMostDepth);
   Datum result = dispatch(expr, frame, wanted);
   --depth_;
@@ -74,10 +73,11 @@ Datum Interpreter::dispatch(const Expr& expr, Frame& frame, Wanted wanted) {
     case Expr::Kind::literal: return expr.value;
     case Expr::Kind::variable: return frame[expr.slot];
     case Expr::Kind::param: return environment.param(expr.slot);
-    case Expr::Kind::list: return evaluate_items(expr.operands, frame);
+    case Expr::Kind::list:
     case Expr::Kind::comprehension: {
       std::vector<Datum> items;
-      Datum doubt = comprehend(expr, 1, frame, items);
+      Datum doubt = expr.kind == Expr::Kind::list ? evaluate_items(expr.operands, frame, items)
+                                                  : comprehend(expr, 1, frame, items);
       return doubt.is<None>() ? make_list(std::move(items)) : doubt;
     }
     case Expr::Kind::index: {
@@ -144,8 +144,7 @@ Datum Interpreter::logical(const Expr& expr, Frame& frame) {
   return tally.answer();
 }
 
-Datum Interpreter::evaluate_items(std::span<const Expr> operands, Frame& frame) {
-  std::vector<Datum> items;
+Datum Interpreter::evaluate_items(std::span<const Expr> operands, Frame& frame, std::vector<Datum>& items) {
   items.reserve(operands.size());
   for (const Expr& operand : operands) {
     if (operand.kind != Expr::Kind::splat) {
@@ -159,7 +158,7 @@ Datum Interpreter::evaluate_items(std::span<const Expr> operands, Frame& frame) 
     check_list_length(items.size() + list->items->size(), environment.limits);
     items.insert(items.end(), list->items->begin(), list->items->end());
   }
-  return make_list(std::move(items));
+  return None{};
 }
 
 /// Gives `none`, or the doubt that spoils the whole list.
@@ -196,13 +195,12 @@ Datum Interpreter::comprehend(const Expr& expr, size_t clause, Frame& frame, std
 Datum Interpreter::apply_builtin(const Expr& expr, Frame& frame, Wanted wanted) {
   const Builtin& builtin = *expr.builtin;
   std::vector<Datum> arguments;
+  arguments.reserve(builtin.parameters.size());
   if (builtin.replacement_only) {
     // These give back their first argument, so it takes the place of the call.
     for (const Expr& operand : expr.operands) arguments.push_back(evaluate(operand, frame, std::exchange(wanted, {})));
-  } else {
-    Datum items = evaluate_items(expr.operands, frame);
-    if (!items.is<List>()) return items;
-    arguments = *items.as<List>()->items;
+  } else if (Datum doubt = evaluate_items(expr.operands, frame, arguments); !doubt.is<None>()) {
+    return doubt;
   }
   if (arguments.size() < builtin.required || (arguments.size() > builtin.parameters.size() && !builtin.variadic)) {
     return uncomputable(fmt::format("`{}` does not take {}", builtin.name, counted(arguments.size(), "argument")));

@@ -49,8 +49,8 @@ class Interpreter {
   Datum run(const Statement& statement, Frame& frame);
   /// One Datum for each target of an assignment.
   std::vector<Datum> evaluate_targets(const Statement& statement, Frame& frame, DType dtype = DType::unknown);
-  /// The operands of a list or a call, with splats spread out; Unknown if one cannot be.
-  Datum evaluate_items(std::span<const Expr> operands, Frame& frame);
+  /// Appends the operands of a list or a call, with splats spread out. Gives `none`, or Unknown if one cannot be.
+  Datum evaluate_items(std::span<const Expr> operands, Frame& frame, std::vector<Datum>& items);
   /// None if a `where` of the function does not hold.
   std::optional<Datum> call(const Function& function, Frame arguments, Wanted wanted = {});
 
@@ -65,10 +65,13 @@ class Interpreter {
   Datum to_value(const Datum& datum, DType dtype);
 
   /// Counts work that has no other bound.
-  void spend(size_t steps = 1);
+  void spend(size_t steps = 1) {
+    if ((steps_ += steps) > static_cast<size_t>(environment.limits.match_steps)) overspend();
+  }
   void reset(ScopeId scope);
 
  private:
+  [[noreturn]] void overspend() const;
   Datum dispatch(const Expr& expr, Frame& frame, Wanted wanted);
   Datum binary(const Expr& expr, Frame& frame);
   Datum logical(const Expr& expr, Frame& frame);

@@ -38,7 +38,7 @@ DType tied_type(const Schema& schema, const Port& port, std::span<const Port* co
   }
   const AttributeValue* given = find_attribute(call.attributes, port.type_variable);
   if (given != nullptr && std::holds_alternative<DType>(*given)) return std::get<DType>(*given);
-  if (has_value) return port.types.members().size() == 1 ? port.types.members().front() : DType::unknown;
+  if (has_value) return port.types.only();
   const bool tied_to_result = !schema.outputs.empty() && schema.outputs[0].type_variable == port.type_variable;
   if (tied_to_result && result != DType::unknown) return result;
   if (of_tensor != DType::unknown) return allowed_type(port, of_tensor);

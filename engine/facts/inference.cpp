@@ -70,7 +70,7 @@ Type without_sizes(Type declared) {
 
 Inference::Inference(Graph& graph, const Definitions& definitions, const Limits& limits,
                      std::vector<ParamSetting> params)
-    : graph_(graph), environment_(graph, *this, definitions, limits, std::move(params)) {
+    : graph_(graph), environment_(graph, *this, definitions, limits, std::move(params)), shared_(graph) {
   for (ScopeId scope{0}; scope.index < graph.scope_capacity(); ++scope.index) {
     if (graph[scope].kind == ScopeKind::function && graph[scope].function)
       functions_[graph[scope].function.index()] = scope;
@@ -98,7 +98,7 @@ const Fact& Inference::of(ValueId id) {
 
 std::string Inference::fault(NodeId node) {
   try {
-    store(node, derive(node));
+    if (!shared_.recall(graph_[node])) infer(node);
     return "";
   } catch (const InvalidNode& invalid) {
     return invalid.what();
@@ -188,17 +188,31 @@ void Inference::infer_upstream(NodeId start) {
   while (!stack.empty()) {
     const NodeId id = stack.back();
     const size_t size = stack.size();
-    if (!is_inferred(id)) {
+    if (!is_inferred(id) && !shared_.recall(graph_[id])) {
       if (reads_inputs(id)) {
-        for (const ValueId input : dependencies(graph_, id)) {
+        for_each_dependency(graph_, id, [&](ValueId input) {
           if (graph_[input].fact == nullptr) stack.push_back(graph_[input].producer);
-        }
+        });
       }
       if (stack.size() > size) continue;
-      store(id, derive_or_unknown(id));
+      try {
+        infer(id);
+      } catch (const InvalidNode&) {
+        store(id, {});
+      }
     }
     stack.pop_back();
   }
+}
+
+void Inference::infer(NodeId id) {
+  std::vector<Fact> facts = derive(id);
+  const Node& node = graph_[id];
+  // A declaration, or what was known before, would add to a result.
+  const bool stands_alone = facts.size() == 1 && facts[0].type.dtype != DType::unknown && facts[0].type.shape &&
+                            can_infer(node.op) && !is_inferred(id);
+  store(id, std::move(facts));
+  if (stands_alone) shared_.remember(node);
 }
 
 std::vector<Fact> Inference::derive_or_unknown(NodeId node) {

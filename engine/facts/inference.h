@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "engine/expr/environment.h"
+#include "engine/facts/shared_facts.h"
 
 namespace rewrite {
 
@@ -51,6 +52,7 @@ class Inference final : public Facts {
   bool reads_inputs(NodeId node) const;
   void infer_upstream(NodeId node);
   /// These throw InvalidNode.
+  void infer(NodeId node);
   std::vector<Fact> derive(NodeId node);
   std::vector<Fact> derive_primitive(const Node& node, const Schema& schema);
   std::vector<Fact> derive_expansion(NodeId node);
@@ -61,6 +63,7 @@ class Inference final : public Facts {
 
   Graph& graph_;
   Environment environment_;
+  SharedFacts shared_;
   std::unordered_map<uint32_t, ScopeId> functions_;
   /// Facts of loop bodies that were only a trial. A caller may still hold one.
   std::vector<std::shared_ptr<const Fact>> retired_;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/graph/crowds.h"
 #include "engine/graph/names.h"
 #include "engine/graph/queries.h"
 
@@ -35,6 +36,24 @@ std::vector<ScopeId> Graph::scopes() const {
     if (!top.removed && (top.kind == ScopeKind::main || top.kind == ScopeKind::function)) ids.push_back(id);
   }
   return ids;
+}
+
+std::span<const Use> Graph::uses_by(ValueId value, Op op) {
+  if (crowds_ == nullptr) crowds_ = std::make_unique<Crowds>();
+  if (!std::exchange((*this)[value].crowded, true)) {
+    for (const Use use : (*this)[value].uses) {
+      if ((*this)[use.node].is_op()) crowds_->uses(value, (*this)[use.node].op).push_back(use);
+    }
+  }
+  std::vector<Use>& uses = crowds_->uses(value, op);
+  // A draft that was dropped leaves its ids to other nodes, or to none.
+  std::erase_if(uses, [&](Use use) {
+    if (use.node.index >= node_capacity()) return true;
+    const Node& user = (*this)[use.node];
+    return user.state != NodeState::attached || user.op != op || use.slot >= slot_count(user) ||
+           operand(user, use.slot) != value;
+  });
+  return uses;
 }
 
 ScopeId Graph::add_scope(ScopeKind kind, ScopeId parent) {
@@ -96,9 +115,15 @@ void Graph::attach(NodeId id, NodeId successor) {
 
 void Graph::set_outputs(ScopeId scope, std::vector<ValueId> outputs) {
   for (const ValueId old : (*this)[scope].outputs) --(*this)[old].output_count;
-  for (const ValueId fresh : outputs) ++(*this)[fresh].output_count;
+  for (size_t i = 0; i < outputs.size(); ++i) note_output(outputs[i], i);
   (*this)[scope].outputs = std::move(outputs);
   mark_edited(scope);
+}
+
+void Graph::note_output(ValueId value, size_t position) {
+  ++(*this)[value].output_count;
+  if (value.index >= output_positions_.size()) output_positions_.resize(value_capacity());
+  output_positions_[value.index] = static_cast<uint32_t>(position);
 }
 
 void Graph::mark_unedited() {
@@ -127,8 +152,12 @@ void Graph::add_control(NodeId id, ValueId value) {
 void Graph::replace_output(ValueId old, ValueId fresh) {
   const uint32_t count = std::exchange((*this)[old].output_count, 0);
   if (count == 0) return;
-  (*this)[fresh].output_count += count;
-  std::ranges::replace((*this)[scope_of(old)].outputs, old, fresh);
+  std::vector<ValueId>& outputs = (*this)[scope_of(old)].outputs;
+  // Only a value that is listed twice needs a search.
+  const size_t first = count == 1 ? output_positions_[old.index] : 0;
+  for (size_t i = first; i < (count == 1 ? first + 1 : outputs.size()); ++i) {
+    if (outputs[i] == old) note_output(outputs[i] = fresh, i);
+  }
   mark_edited(scope_of(old));
 }
 
@@ -203,6 +232,7 @@ void Graph::add_use(NodeId id, uint32_t slot) {
   if (!value) return;
   node.use_positions[slot] = static_cast<uint32_t>((*this)[value].uses.size());
   (*this)[value].uses.push_back({id, slot});
+  if ((*this)[value].crowded && node.is_op()) crowds_->uses(value, node.op).push_back({id, slot});
 }
 
 void Graph::drop_use(NodeId id, uint32_t slot) {

@@ -21,6 +21,7 @@
 
 namespace rewrite {
 
+class Crowds;
 class Names;
 
 using ValueIds = SmallVector<ValueId, 2>;
@@ -31,24 +32,26 @@ enum class NodeState : uint8_t { detached, attached, removed };
 struct Node {
   /// For a constant or an input, the op that spells it in the file (`Constant`, `Const`, `Placeholder`), if one does.
   Op op;
-  std::string_view name;
-  ValueIds inputs;    ///< A false id is an omitted input.
-  ValueIds outputs;   ///< A false id is an omitted result. In TensorFlow and MXNet there is always at least one.
-  ValueIds controls;  ///< Control inputs: the first result of each node that must run before this one.
-  Attributes attributes;
-  Symbol device;
-  std::string_view origin;  ///< Its bytes in the model file; empty for a new node.
   ScopeId scope;
   NodeKind kind = NodeKind::op;
   NodeState state = NodeState::detached;
   bool edited = false;  ///< A name in it or a body of it has changed, so `origin` cannot be copied whole.
   bool pinned = false;  ///< No op pattern and no native rule may match it.
-  bool fed = false;     ///< A caller may give its results other values, so they do not follow from its inputs.
 
-  // Kept by Graph.
+  // Kept by Graph. They stand early, so that a walk over all nodes reads one cache line of each.
   uint64_t label = 0;  ///< Grows along the scope's order.
   NodeId previous, next;
-  SmallVector<uint32_t, 2> use_positions;  ///< Where each input, then each control, stands in its value's uses.
+
+  Attributes attributes;
+  ValueIds inputs;    ///< A false id is an omitted input.
+  ValueIds outputs;   ///< A false id is an omitted result. In TensorFlow and MXNet there is always at least one.
+  ValueIds controls;  ///< Control inputs: the first result of each node that must run before this one.
+  SmallVector<uint32_t, 2>
+      use_positions;  ///< Kept by Graph: where each input, then each control, stands in its value's uses.
+  std::string_view name;
+  Symbol device;
+  std::string_view origin;  ///< Its bytes in the model file; empty for a new node.
+  bool fed = false;         ///< A caller may give its results other values, so they do not follow from its inputs.
 
   bool is_op() const { return kind == NodeKind::op; }
 };
@@ -67,6 +70,7 @@ struct Value {
   SmallVector<Use, 2> uses;
   uint32_t output_count = 0;  ///< How many times its scope lists it as an output.
   bool redeclared = false;    ///< `declared` is no longer what the file says; null then means: say nothing.
+  bool crowded = false;       ///< Graph keeps its uses by op as well.
   /// The type that the file declares, or null. Only an input's is a promise; an inner value's may be stale.
   std::shared_ptr<const Type> declared;
   Tensor constant;  ///< Set exactly when the producer is a constant.
@@ -131,6 +135,10 @@ class Graph {
   /// The main scope, bodies and functions that are part of the model.
   std::vector<ScopeId> scopes() const;
 
+  /// The uses of a value by nodes of one op, in no order and maybe twice. Only the first call for a value looks at
+  /// all its uses.
+  std::span<const Use> uses_by(ValueId value, Op op);
+
   // Building. Names are views: into the model file, or made by `keep`.
 
   /// A body or a function, with the framework and opset of `parent`, or of the main scope.
@@ -181,6 +189,7 @@ class Graph {
   void relabel_around(NodeId node);
   void add_use(NodeId node, uint32_t slot);
   void drop_use(NodeId node, uint32_t slot);
+  void note_output(ValueId value, size_t position);
   void count_names(NodeId node, int change);
   Names& names();
 
@@ -188,7 +197,9 @@ class Graph {
   Arena<Value> values_;
   Arena<Scope> scopes_;
   size_t op_count_ = 0;
+  std::vector<uint32_t> output_positions_;  ///< By value: where its scope last listed it as an output.
   std::deque<std::string> texts_;
+  std::unique_ptr<Crowds> crowds_;
   std::unique_ptr<Names> names_;  ///< Made on first need: many runs invent no name.
 };
 

@@ -38,22 +38,13 @@ void append_in_order(const Graph& graph, ScopeId scope, std::vector<NodeId>& nod
 
 }  // namespace
 
-SmallVector<ScopeId, 2> bodies_of(const Node& node) {
-  SmallVector<ScopeId, 2> bodies;
-  for (const Attribute& attribute : node.attributes) {
-    if (const auto* body = std::get_if<ScopeId>(&attribute.value)) bodies.push_back(*body);
-  }
-  return bodies;
-}
-
 std::vector<ValueId> captures(const Graph& graph, NodeId node) {
   std::vector<ValueId> values;
   for (const ScopeId body : bodies_of(graph[node])) {
     const auto capture = [&](ValueId value) {
       if (graph.scope_of(value) != body) values.push_back(value);
     };
-    for (NodeId id = graph[body].first; id; id = graph[id].next)
-      std::ranges::for_each(dependencies(graph, id), capture);
+    for (NodeId id = graph[body].first; id; id = graph[id].next) for_each_dependency(graph, id, capture);
     std::ranges::for_each(graph[body].outputs, capture);
   }
   sort_unique(values);
@@ -61,15 +52,8 @@ std::vector<ValueId> captures(const Graph& graph, NodeId node) {
 }
 
 SmallVector<ValueId, 8> dependencies(const Graph& graph, NodeId id) {
-  const Node& node = graph[id];
   SmallVector<ValueId, 8> values;
-  for (const ValueId input : node.inputs) {
-    if (input) values.push_back(input);
-  }
-  for (const ValueId control : node.controls) values.push_back(control);
-  if (!bodies_of(node).empty()) {
-    for (const ValueId captured : captures(graph, id)) values.push_back(captured);
-  }
+  for_each_dependency(graph, id, [&](ValueId value) { values.push_back(value); });
   return values;
 }
 
@@ -78,8 +62,7 @@ NodeId ancestor_in(const Graph& graph, NodeId node, ScopeId scope) {
   return node;
 }
 
-bool comes_before(const Graph& graph, NodeId a, NodeId b) {
-  if (graph[a].scope == graph[b].scope) return graph[a].label < graph[b].label;
+bool comes_before_across_scopes(const Graph& graph, NodeId a, NodeId b) {
   const auto owner = [&](NodeId node) { return graph[graph[node].scope].owner; };
   const size_t depth_a = depth(graph, a);
   const size_t depth_b = depth(graph, b);
@@ -112,6 +95,11 @@ std::vector<NodeId> ops_in_order(const Graph& graph) {
 bool is_used(const Graph& graph, NodeId node) {
   return std::ranges::any_of(graph[node].outputs,
                              [&](ValueId result) { return result && graph[result].use_count() > 0; });
+}
+
+bool yields_output(const Graph& graph, NodeId node) {
+  return std::ranges::any_of(graph[node].outputs,
+                             [&](ValueId result) { return result && graph[result].output_count > 0; });
 }
 
 std::string_view display_name(const Graph& graph, NodeId id) {

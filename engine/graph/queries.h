@@ -9,19 +9,38 @@
 namespace rewrite {
 
 /// The bodies that a node owns.
-SmallVector<ScopeId, 2> bodies_of(const Node& node);
+inline SmallVector<ScopeId, 2> bodies_of(const Node& node) {
+  SmallVector<ScopeId, 2> bodies;
+  for (const Attribute& attribute : node.attributes) {
+    if (const auto* body = std::get_if<ScopeId>(&attribute.value)) bodies.push_back(*body);
+  }
+  return bodies;
+}
 
 /// The values of outer scopes that a node's bodies read, at any depth, each once.
 std::vector<ValueId> captures(const Graph& graph, NodeId node);
 
 /// Inputs, controls and captures: all that must exist before the node runs. Leaves out omitted inputs.
+template <typename Visit>
+void for_each_dependency(const Graph& graph, NodeId id, Visit&& visit) {
+  const Node& node = graph[id];
+  for (const ValueId input : node.inputs) {
+    if (input) visit(input);
+  }
+  for (const ValueId control : node.controls) visit(control);
+  if (bodies_of(node).empty()) return;
+  for (const ValueId captured : captures(graph, id)) visit(captured);
+}
 SmallVector<ValueId, 8> dependencies(const Graph& graph, NodeId node);
 
 /// The node of `scope` that is `node` or holds it in a body; false if there is none.
 NodeId ancestor_in(const Graph& graph, NodeId node, ScopeId scope);
 
 /// Whether an attached node comes before another: by order, with a body's nodes just ahead of their owner.
-bool comes_before(const Graph& graph, NodeId a, NodeId b);
+bool comes_before_across_scopes(const Graph& graph, NodeId a, NodeId b);
+inline bool comes_before(const Graph& graph, NodeId a, NodeId b) {
+  return graph[a].scope == graph[b].scope ? graph[a].label < graph[b].label : comes_before_across_scopes(graph, a, b);
+}
 
 /// The attached nodes of all scopes, as `comes_before` orders them: those of every kind, or the ops alone.
 std::vector<NodeId> nodes_in_order(const Graph& graph);
@@ -29,6 +48,7 @@ std::vector<NodeId> ops_in_order(const Graph& graph);
 
 /// Whether any result of the node is read or is an output.
 bool is_used(const Graph& graph, NodeId node);
+bool yields_output(const Graph& graph, NodeId node);
 
 /// The node's name, or else its first result's.
 std::string_view display_name(const Graph& graph, NodeId node);

@@ -40,6 +40,7 @@ Index::Entries Index::candidates(const Graph& graph, const Node& node) const {
       for (const uint32_t entry : root.by_producer[producer]) found.push_back(entry);
     }
   }
+  if (found.size() < 2) return found;
   std::ranges::sort(found);
   found.resize(std::unique(found.begin(), found.end()) - found.begin());
   return found;

@@ -11,7 +11,7 @@ namespace rewrite {
 
 class Index {
  public:
-  using Entries = SmallVector<uint32_t, 16>;
+  using Entries = SmallVector<uint32_t, 12>;
 
   void add(uint32_t entry, std::span<const Entrance> entrances);
 

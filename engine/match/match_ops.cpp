@@ -56,7 +56,13 @@ bool Matcher::match_op(const Pattern& pattern, const Subject& subject, Next next
   matched.push_back(id);
   progress_ += 2;
   View view{id};
+  if (!spare_inputs_.empty()) {
+    view.inputs = std::move(spare_inputs_.back());
+    spare_inputs_.pop_back();
+  }
   const bool done = read_view(pattern, view) && match_inputs(pattern, view, next);
+  view.inputs.clear();
+  spare_inputs_.push_back(std::move(view.inputs));
   progress_ -= 2;
   matched.pop_back();
   return done;
@@ -106,11 +112,13 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
     names_input = names_input || position >= 0;
   }
   Datum rest;
-  if (!collect_unmentioned(pattern, view, taken, rest)) return false;
+  const bool has_more = taken < view.inputs.size() || !view.attributes->empty() || !named.empty();
+  if (has_more && !collect_unmentioned(pattern, view, taken, rest)) return false;
 
+  const auto match_named = [&] { return match_options(named, view, rest, next); };
   const auto match_all = [&] {
     return match_items(positional, std::span(view.inputs).first(taken), {.user = view.id, .position = 0},
-                       [&] { return match_options(named, view, rest, next); });
+                       named.empty() ? next : Next(match_named));
   };
   if (match_all()) return true;
   if (view.schema == nullptr || view.inputs.size() != 2 || names_input || !commutes(*view.schema, *view.attributes))

@@ -221,7 +221,8 @@ bool Matcher::match_body(const Pattern& pattern, const Subject& subject, Next ne
 }
 
 bool Matcher::equals_literal(const Pattern& pattern, const Subject& subject) {
-  const Datum wanted = in_.content(in_.evaluate(pattern.exprs[0], frame));
+  const Expr& expr = pattern.exprs[0];
+  const Datum wanted = expr.kind == Expr::Kind::literal ? expr.value : in_.content(in_.evaluate(expr, frame));
   const Datum found = constant_content(graph_, subject.datum);
   const auto refuse = [&](std::string_view why) {
     return miss(pattern.span, subject.user, [&] { return fmt::format(fmt::runtime(why), show(subject.datum)); });

@@ -240,8 +240,10 @@ std::vector<NodeId> Matcher::linked_nodes(uint32_t clause) {
     sort_unique(values);
     for (const ValueId value : std::exchange(values, {})) {
       in_.note(value, Read::Aspect::uses);
-      in_.spend(graph_[value].uses.size());
-      for (const Use use : graph_[value].uses) {
+      std::vector<Use> few;
+      const std::span<const Use> uses = depth == 1 ? promising_uses(value, clause, few) : std::span(graph_[value].uses);
+      in_.spend(uses.size());
+      for (const Use use : uses) {
         const Node& user = graph_[use.node];
         if ((user.scope != in_.site && !everywhere_) || use.slot >= user.inputs.size()) continue;
         nodes.push_back(use.node);
@@ -254,6 +256,16 @@ std::vector<NodeId> Matcher::linked_nodes(uint32_t clause) {
   sort_unique(nodes);
   std::ranges::sort(nodes, [&](NodeId a, NodeId b) { return comes_before(graph_, a, b); });
   return nodes;
+}
+
+/// At least those uses whose nodes the clause can match. Of very many, they are gathered in `few`.
+std::span<const Use> Matcher::promising_uses(ValueId value, uint32_t clause, std::vector<Use>& few) {
+  constexpr size_t kCrowd = 64;
+  if (graph_[value].uses.size() <= kCrowd || nearest != nullptr) return graph_[value].uses;
+  const std::optional<std::vector<Op>> ops = plan_->ops_of(clause, graph_[in_.site].framework);
+  if (!ops) return graph_[value].uses;
+  for (const Op op : *ops) std::ranges::copy(graph_.uses_by(value, op), std::back_inserter(few));
+  return few;
 }
 
 bool Matcher::miss(Span span, NodeId node, FunctionRef<std::string()> reason) {

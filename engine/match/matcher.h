@@ -65,6 +65,7 @@ class Matcher {
   bool holds(std::span<const Statement> conditions);
   bool deferred_hold(size_t from);
   std::vector<NodeId> linked_nodes(uint32_t clause);
+  std::span<const Use> promising_uses(ValueId value, uint32_t clause, std::vector<Use>& few);
 
   // Values: match_values.cpp.
   bool match(const Pattern& pattern, const Subject& subject, Next next);
@@ -101,6 +102,7 @@ class Matcher {
   std::vector<uint8_t> entered_;  ///< By clause.
   std::vector<NodeId> roots_;
   std::vector<Deferred> deferred_;
+  std::vector<std::vector<Datum>> spare_inputs_;  ///< Empty; kept from earlier views for their capacity.
 };
 
 }  // namespace rewrite

@@ -133,6 +133,10 @@ std::vector<Entrance> Plan::entrances(Framework framework) const {
   return entrances;
 }
 
+std::optional<std::vector<Op>> Plan::ops_of(uint32_t clause, Framework framework) const {
+  return Tops(*this, framework).ops(match.clauses[clause].pattern);
+}
+
 std::vector<std::vector<Op>> Plan::required_ops(Framework framework) const {
   const Tops tops(*this, framework);
   std::vector<std::vector<Op>> sets;

@@ -36,6 +36,8 @@ class Plan {
   size_t early_conditions = 0;
 
   std::vector<Entrance> entrances(Framework framework) const;
+  /// Those that a clause's node can have; none if any will do.
+  std::optional<std::vector<Op>> ops_of(uint32_t clause, Framework framework) const;
   /// Sets of ops. A graph that lacks all of one set holds no match.
   std::vector<std::vector<Op>> required_ops(Framework framework) const;
 };

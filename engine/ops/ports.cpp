@@ -115,8 +115,7 @@ DType result_dtype(const Schema& schema, const Attributes& attributes, size_t re
   } else if (!port->type_variable.empty()) {
     return option<DType>(schema, attributes, port->type_variable.text(), AttributeKind::dtype).value_or(DType::unknown);
   }
-  const std::vector<DType> allowed = port->types.members();
-  return allowed.size() == 1 ? allowed[0] : DType::unknown;
+  return port->types.only();
 }
 
 }  // namespace rewrite

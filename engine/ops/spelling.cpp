@@ -60,6 +60,11 @@ class Speller {
   }
 
  private:
+  struct Binding {
+    Symbol variable;
+    DType type;
+  };
+
   template <typename... Args>
   bool refuse(fmt::format_string<Args...> format, Args&&... args) {
     refusal_ = fmt::format(format, std::forward<Args>(args)...);
@@ -163,8 +168,8 @@ class Speller {
   bool lacks_input(const Port& port) { return lacks(fmt::format("without `{}`", port.name.text())); }
 
   DType bound_type(Symbol variable) const {
-    const auto* type = std::get_if<DType>(find_attribute(bound_, variable));
-    return type != nullptr ? *type : DType::unknown;
+    const Binding* binding = std::ranges::find(bound_, variable, &Binding::variable);
+    return binding != bound_.end() ? binding->type : DType::unknown;
   }
 
   bool bind_types() {
@@ -268,7 +273,7 @@ class Speller {
   int opset_;
   Call& call_;
   std::vector<const Port*> ports_;  ///< Of each input.
-  Attributes bound_;                ///< The type of each type variable that an input settles.
+  SmallVector<Binding, 4> bound_;   ///< The type of each type variable that an input settles.
   std::string refusal_;
 };
 

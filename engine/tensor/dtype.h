@@ -1,6 +1,7 @@
 // Element types of every format, and sets of them.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
@@ -64,6 +65,10 @@ class DTypeSet {
   constexpr bool contains(DType type) const { return (bits_ >> static_cast<unsigned>(type) & 1) != 0; }
   constexpr bool empty() const { return bits_ == 0; }
   std::vector<DType> members() const;
+  /// `unknown` unless it has exactly one member.
+  constexpr DType only() const {
+    return std::has_single_bit(bits_) ? static_cast<DType>(std::countr_zero(bits_)) : DType::unknown;
+  }
   bool operator==(const DTypeSet&) const = default;
 
  private:

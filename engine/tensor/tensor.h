@@ -34,6 +34,10 @@ class Tensor {
   static Tensor view(DType dtype, Sizes sizes, std::string_view bytes, std::shared_ptr<const void> owner);
   /// Calls `load`, which gives a tensor of this type and size, when elements are first read.
   static Tensor lazy(DType dtype, Sizes sizes, std::function<Tensor()> load);
+  /// Writes `count` elements, from the `first` on, to `out`: the same ones each time, and on any thread.
+  using Recipe = std::function<void(int64_t first, int64_t count, void* out)>;
+  /// Numbers that take no memory for as long as they are only `read`. `steps` counts the recipes that a read runs.
+  static Tensor deferred(DType dtype, Sizes sizes, int steps, Recipe recipe);
   /// These convert each number to `dtype` as `cast` does.
   static Tensor from_integers(DType dtype, Sizes sizes, std::span<const int64_t> numbers);
   static Tensor from_reals(DType dtype, Sizes sizes, std::span<const double> numbers);
@@ -56,6 +60,13 @@ class Tensor {
   std::span<T> mutable_data() {
     return {static_cast<T*>(const_cast<void*>(aligned())), static_cast<size_t>(count())};
   }
+
+  /// Copies numbers in the memory layout, and leaves neither a deferred tensor nor the pages of a file in memory.
+  void read(int64_t first, int64_t count, void* out) const;
+  /// 0 unless the elements are still deferred.
+  int deferred_steps() const;
+  /// Whether the elements are deferred or lie in a mapped file, so that `read` costs less memory than `bytes`.
+  bool is_outside_memory() const;
 
   /// One element of any numeric type. `integer` truncates a float, and wraps a u64.
   double real(int64_t index) const;

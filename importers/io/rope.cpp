@@ -65,6 +65,12 @@ void Rope::double_field(uint32_t number, double value) {
 }
 
 void Rope::bytes_field(uint32_t number, std::string_view bytes) {
+  // A name, with a tag and a length of one byte each, goes in as one piece.
+  if (std::array<char, 0x80 + 2> field; bytes_tag(number) < 0x80 && bytes.size() < 0x80) {
+    field[0] = static_cast<char>(bytes_tag(number));
+    field[1] = static_cast<char>(bytes.size());
+    return copy({field.data(), 2 + bytes.copy(&field[2], bytes.size())});
+  }
   varint(bytes_tag(number));
   varint(bytes.size());
   copy(bytes);

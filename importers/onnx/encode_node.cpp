@@ -83,10 +83,35 @@ std::vector<std::string_view> names_in(std::string_view node, uint32_t number) {
 
 }  // namespace
 
+/// Whether an edited node is as the file has it after all: a replacement takes the name of the value that it replaces.
+bool Encoder::reads_as_written(const Node& node) const {
+  size_t inputs = 0;
+  size_t outputs = 0;
+  size_t attributes = 0;
+  std::string_view name;
+  const auto is_next = [&](const ValueIds& values, size_t& next, std::string_view stated) {
+    return next < values.size() && changes_.name(values[next++]) == stated;
+  };
+  const auto is_next_attribute = [&](std::string_view stated) {
+    if (attributes == node.attributes.size()) return false;
+    const Attribute& attribute = node.attributes[attributes++];
+    return attribute.origin.data() == stated.data() && !std::holds_alternative<ScopeId>(attribute.value);
+  };
+  for (const Field& field : Fields(payload_of(node.origin))) {
+    if (field.tag == bytes_tag(NodeField::input) && !is_next(node.inputs, inputs, field.payload)) return false;
+    if (field.tag == bytes_tag(NodeField::output) && !is_next(node.outputs, outputs, field.payload)) return false;
+    if (field.tag == bytes_tag(NodeField::attribute) && !is_next_attribute(field.payload)) return false;
+    if (field.tag == bytes_tag(NodeField::name)) name = field.payload;
+  }
+  return inputs == node.inputs.size() && outputs == node.outputs.size() && attributes == node.attributes.size() &&
+         name == node.name;
+}
+
 void Encoder::write_node(NodeId id, uint32_t number) {
   const Node& node = graph_[id];
   const std::string_view whole = id.index < source_.node_count ? node.origin : "";
-  if (!whole.empty() && !changes_.edited(id) && !touches_tensors_) return out_.borrow(whole);
+  if (!whole.empty() && !touches_tensors_ && (!changes_.edited(id) || reads_as_written(node)))
+    return out_.borrow(whole);
 
   const std::string_view message = payload_of(whole);
   FieldSet replaced{NodeField::input, NodeField::output};

@@ -43,6 +43,7 @@ class Encoder {
   void write_annotations(ScopeId scope, const NameMap<ValueId>& values);
   void write_declaration(uint32_t number, ValueId id, const Mention* stated);
 
+  bool reads_as_written(const Node& node) const;
   void write_node(NodeId id, uint32_t number);
   void write_constant_node(NodeId id, uint32_t number);
   void write_placements(const Node& node, std::string_view message);

@@ -76,7 +76,7 @@ struct ScopeReader::Frame {
   bool is_function;
   const Parts& parts;
   ValueIndex values;
-  std::vector<NodeId> nodes;
+  std::vector<NodeId> nodes;  ///< Read, and not yet attached.
   std::vector<Unresolved> unresolved;
   std::vector<Body> bodies;
   ScopeSource source;
@@ -100,13 +100,19 @@ void ScopeReader::read(ScopeId scope, const Frame* outer, NodeId owner) {
   }
   const size_t expected = parts.nodes.size() + parts.initializers.size() + parts.inputs.size();
   Frame frame{scope, outer, depth, is_function, parts, ValueIndex(graph_, expected)};
-  frame.nodes.reserve(parts.nodes.size() + parts.initializers.size());
 
   for (const std::string_view whole : parts.initializers) read_initializer(frame, whole);
   read_inputs(frame, owner);
+  attach_in_order(graph_, std::exchange(frame.nodes, {}));
   for (size_t i = 0; i < parts.nodes.size(); ++i) {
     if (i + kLookahead < parts.nodes.size()) frame.values.prefetch(first_result(parts.nodes[i + kLookahead]));
-    read_node(frame, parts.nodes[i]);
+    const NodeId node = read_node(frame, parts.nodes[i]);
+    // For as long as the file is in order, each node is attached while it is still in the cache.
+    if (frame.unresolved.empty() && frame.bodies.empty()) {
+      graph_.attach(node);
+    } else {
+      frame.nodes.push_back(node);
+    }
   }
   connect(frame);
   read_outputs(frame);
@@ -210,11 +216,10 @@ void ScopeReader::read_inputs(Frame& frame, NodeId owner) {
   std::erase_if(frame.nodes, [&](NodeId node) { return graph_[node].state == NodeState::attached; });
 }
 
-void ScopeReader::read_node(Frame& frame, std::string_view whole) {
+NodeId ScopeReader::read_node(Frame& frame, std::string_view whole) {
   const NodeId id = graph_.add_node(frame.scope, NodeKind::op);
   Node& node = graph_[id];
   node.origin = whole;
-  frame.nodes.push_back(id);
   const std::string_view message = payload_of(whole);
   std::string_view op_type;
   std::string_view domain;
@@ -256,13 +261,14 @@ void ScopeReader::read_node(Frame& frame, std::string_view whole) {
   for (const ValueId result : node.outputs) {
     if (result) define(frame, result);
   }
-  if (attributes == 0) return;
+  if (attributes == 0) return id;
   node.attributes.reserve(attributes);
   try {
     read_attributes(frame, id, message);
   } catch (const Error& error) {
     fail("an attribute of {}: {}", describe(graph_, id), error.what());
   }
+  return id;
 }
 
 void ScopeReader::read_attributes(Frame& frame, NodeId id, std::string_view message) {

@@ -26,7 +26,7 @@ class ScopeReader {
   void read(ScopeId scope, const Frame* outer, NodeId owner);
   void read_initializer(Frame& frame, std::string_view whole);
   void read_inputs(Frame& frame, NodeId owner);
-  void read_node(Frame& frame, std::string_view whole);
+  NodeId read_node(Frame& frame, std::string_view whole);
   void read_attributes(Frame& frame, NodeId id, std::string_view message);
   void connect(Frame& frame);
   void read_outputs(Frame& frame);

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/name_map.h"
 #include "engine/graph/graph.h"
 
 namespace rewrite::onnx {
@@ -16,7 +17,10 @@ class ValueIndex {
   ValueIndex(const Graph& graph, size_t expected) : graph_(graph), slots_(std::bit_ceil(expected + expected / 2 + 8)) {}
 
   /// False if there is none.
-  ValueId find(std::string_view name) const { return slots_[locate(name, hash(name))].value; }
+  ValueId find(std::string_view name) const {
+    // Most nodes read the one before them.
+    return newest_ && graph_[newest_].name == name ? newest_ : slots_[locate(name, hash_name(name))].value;
+  }
   /// Gives the value that has the name already, if one does.
   ValueId add(ValueId value) {
     if (4 * ++size_ > 3 * slots_.size()) {
@@ -24,11 +28,13 @@ class ValueIndex {
         if (slot.value) slots_[locate(graph_[slot.value].name, slot.hash)] = slot;
       }
     }
-    const uint32_t code = hash(graph_[value].name);
+    const uint32_t code = hash_name(graph_[value].name);
     Slot& slot = slots_[locate(graph_[value].name, code)];
-    return slot.value ? slot.value : std::exchange(slot, {code, value}).value;
+    if (slot.value) return slot.value;
+    slot = {code, newest_ = value};
+    return {};
   }
-  void prefetch(std::string_view name) const { __builtin_prefetch(&slots_[hash(name) & (slots_.size() - 1)]); }
+  void prefetch(std::string_view name) const { __builtin_prefetch(&slots_[hash_name(name) & (slots_.size() - 1)]); }
 
  private:
   struct Slot {
@@ -36,7 +42,6 @@ class ValueIndex {
     ValueId value;
   };
 
-  static uint32_t hash(std::string_view name) { return static_cast<uint32_t>(std::hash<std::string_view>()(name)); }
   size_t locate(std::string_view name, uint32_t code) const {
     const size_t mask = slots_.size() - 1;
     size_t at = code & mask;
@@ -47,6 +52,7 @@ class ValueIndex {
   const Graph& graph_;
   std::vector<Slot> slots_;
   size_t size_ = 0;
+  ValueId newest_;
 };
 
 }  // namespace rewrite::onnx

@@ -26,6 +26,10 @@ class Author {
 
   std::string file() {
     std::string text = "dialect onnx\n";
+    if (below(2) == 0) {
+      text +=
+          "pattern Abs(a) = tf::Abs(a) | onnx::Abs(a)\npattern Sub(a, b) = onnx::Sub(b, a) | mx::elemwise_sub(a, b)\n";
+    }
     const size_t count = 2 + below(8);
     for (size_t i = 0; i < count; ++i) {
       const std::string order = i > 0 && below(2) == 0 ? fmt::format(" after r{}", below(i)) : "";

@@ -2,6 +2,8 @@
 
 #include <doctest/doctest.h>
 
+#include <set>
+
 #include "engine/base/error.h"
 #include "engine/graph/draft.h"
 #include "engine/graph/invariants.h"
@@ -79,4 +81,46 @@ TEST_CASE("the invariant checker sees a node that reads a later one") {
   attach_in_order(graph, std::vector{a, b});
   graph.move_before(b, a);
   CHECK(broken_invariant(graph) == "Neg `b` comes before a value that it reads");
+}
+
+TEST_CASE("the uses of a value by one op follow the graph's changes") {
+  Graph graph(Framework::onnx, 21);
+  const Op neg(Framework::onnx, "Neg");
+  const ValueId x = graph.add_input(Graph::kMain, "x", nullptr);
+  const ValueId other = graph.add_input(Graph::kMain, "other", nullptr);
+  const auto users = [&](Op op) {
+    std::set<NodeId> nodes;
+    for (const Use use : graph.uses_by(x, op)) nodes.insert(use.node);
+    return nodes;
+  };
+  const NodeId first = add_neg(graph, "first", x);
+  const NodeId second = add_neg(graph, "second", other);
+  attach_in_order(graph, std::vector{first, second});
+  CHECK(users(neg) == std::set{first});
+  CHECK(users(Op(Framework::onnx, "Abs")).empty());
+
+  graph.set_operand(second, 0, x);
+  graph.set_operand(first, 0, other);
+  {
+    const Draft dropped(graph);
+    graph.attach(add_neg(graph, "drafted", x));
+  }
+  CHECK(users(neg) == std::set{second});
+  graph.remove(second);
+  CHECK(users(neg).empty());
+}
+
+TEST_CASE("an output is replaced wherever it is listed") {
+  Graph graph(Framework::onnx, 21);
+  const ValueId a = graph.add_input(Graph::kMain, "a", nullptr);
+  const ValueId b = graph.add_input(Graph::kMain, "b", nullptr);
+  const ValueId c = graph.add_input(Graph::kMain, "c", nullptr);
+  graph.set_outputs(Graph::kMain, {a, b, a});
+  graph.replace_output(b, c);
+  CHECK(graph[Graph::kMain].outputs == std::vector{a, c, a});
+  graph.replace_output(c, b);
+  graph.replace_output(a, b);
+  graph.replace_output(b, c);
+  CHECK(graph[Graph::kMain].outputs == std::vector{c, c, c});
+  CHECK(broken_invariant(graph) == "");
 }
