@@ -51,8 +51,9 @@ def main() -> int:
     parser.add_argument(
         "--keep", type=Path, default=Path("build/failed-graphs"), help="where failing models stay; default: %(default)s"
     )
+    parser.add_argument("--twice", action="store_true", help="also demand that `simplify` leaves its result alone")
     arguments = parser.parse_args()
-    setup = Setup(arguments.rewrite.resolve(), arguments.keep, arguments.rules)
+    setup = Setup(arguments.rewrite.resolve(), arguments.keep, arguments.rules, arguments.twice)
     setup.folder.mkdir(parents=True, exist_ok=True)
     names = rule_names(setup.rewrite, setup.rules or ["simplify", "fuse"])
     seeds, jobs = range(arguments.first, arguments.first + arguments.count), arguments.jobs

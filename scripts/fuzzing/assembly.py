@@ -62,6 +62,16 @@ def rename(graph: onnx.GraphProto, names: dict[str, str], names_nodes: bool) -> 
             node.name = node.output[0] if names_nodes else ""
 
 
+def rename_function(function: onnx.FunctionProto, names: dict[str, str]) -> None:
+    """Its names are its own, and may be those of other values outside."""
+    graph = onnx.GraphProto(node=function.node)
+    rename(graph, names, names_nodes=False)
+    del function.node[:]
+    function.node.extend(graph.node)
+    function.input[:] = [names[name] for name in function.input]
+    function.output[:] = [names[name] for name in function.output]
+
+
 def other_names(b: Builder) -> dict[str, str]:
     pool = [f"{stem}_{i}" if i else stem for i in range(b.names // len(STEMS) + 1) for stem in STEMS]
     plain = [f"v{i + 1}" for i in range(b.names)]
@@ -112,6 +122,8 @@ def assemble(b: Builder) -> Sample:
     bits = {y.name: y.float_bits for y in outputs}
     float_bits = [bits[y.name] for y in graph.output]
     rename(graph, names, names_nodes=b.chance(0.5))
+    for function in b.functions:
+        rename_function(function, other_names(b))
     opsets = [helper.make_opsetid("", b.opset), *[helper.make_opsetid("local", 1)] * bool(b.functions)]
     model = helper.make_model(graph, opset_imports=opsets, ir_version=3 if lists_all else 10, functions=b.functions)
     # Before opset 11 a Slice of an axis is inferred to keep its symbol.

@@ -9,9 +9,9 @@ from fuzzing.motifs import attention, elementwise, layers, scopes, sizes, slicin
 from fuzzing.motifs.parts import Motif, some_input
 from fuzzing.values import Invalid, Value
 
-# ONNX Runtime runs nothing older than 7.
-ALL_OPSETS = [7, 8, 9, 10, 11, 11, 12, 13, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25]
-FUSING_OPSETS = [11, 14, 17, 18, 20, 21, 22, *[23, 24] * 6, 25]
+# ONNX Runtime runs these.
+ALL_OPSETS = [7, 8, 9, 10, 11, 11, 12, 13, 13, 14, 15, 16, 17, 18, 19, 20, 21, 22, 23, 24, 25, 26, 27, 28]
+FUSING_OPSETS = [11, 14, 17, 18, 20, 21, 22, *[23, 24] * 6, 25, 26, 27, 28]
 
 SIMPLIFIED = [elementwise, slicing, views, views, sizes, layers, layers, attention]
 FUSED = [spelled_out, attention]

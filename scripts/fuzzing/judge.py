@@ -8,7 +8,7 @@ import numpy as np
 import onnx
 import onnxruntime
 
-from fuzzing.assembly import Input, Sample
+from fuzzing.assembly import Input, Sample, graphs_in
 from fuzzing.values import Array, small_numbers, type_of
 
 # By the narrowest float that an output is computed from, relative to the output's largest magnitude or to 1.
@@ -16,8 +16,14 @@ TOLERANCES = {16: 2e-2, 32: 1e-4, 64: 1e-9}
 MOST_RUNS = 4
 MOST_DRAWS = 8
 
-# ONNX defines these ops on empty tensors, and ONNX Runtime does not run them. docs/simplify.md says so.
-REFUSED_WHEN_EMPTY = re.compile(r"running Attention node.*(must be greater than 0|_size > 0)", re.DOTALL)
+# The ops that ONNX Runtime refuses on an empty tensor, as docs/simplify.md says, and how it does so. Where it has no
+# kernel it runs the standard's own expansion, whose nodes have no names.
+REFUSALS_WHEN_EMPTY = {
+    "Attention": r"running Attention node.*(must be greater than 0|_size > 0)|running Reshape node. Name:''",
+    "GroupNormalization": r"running Reshape node. Name:''",
+    "AveragePool": r"running AveragePool node.*Only N can be zero",
+    "MaxPool": r"running MaxPool node.*Only N can be zero",
+}
 
 Feeds = dict[str, Array]
 
@@ -133,6 +139,15 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     return True
 
 
+def is_refused_as_empty(model: onnx.ModelProto, message: str) -> bool:
+    graphs = [model.graph, *(onnx.GraphProto(node=function.node) for function in model.functions)]
+    ops = {node.op_type for graph in graphs for scope in graphs_in(graph) for node in scope.node}
+    speaks_of_zero = re.search(r"\b(0|zero)\b", message) is not None
+    return speaks_of_zero and any(
+        re.search(how, message, re.DOTALL) for op, how in REFUSALS_WHEN_EMPTY.items() if op in ops
+    )
+
+
 def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Counter[str]) -> list[Run]:
     """The runs in which the result agrees. Those that prove nothing are counted in `notes`; any other is a fault."""
     if interface(result) != interface(sample.model):
@@ -146,7 +161,7 @@ def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Count
         found = disagreement(sample, run, session)
         if found is None:
             agreeing.append(run)
-        elif REFUSED_WHEN_EMPTY.search(found):
+        elif is_refused_as_empty(result, found):
             notes["sizes left out, as the runtime refuses an empty tensor"] += 1
         elif not is_valid_at(sample.model, run.feeds):
             notes["sizes left out, as the original is invalid at them"] += 1

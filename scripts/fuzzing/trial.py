@@ -21,7 +21,9 @@ class Setup:
     # Where a model stays if it fails.
     folder: Path
     # Rule files to run in place of those that a model is made for.
-    rules: Sequence[str] = ()
+    rules: Sequence[str]
+    # Whether `simplify` must also leave its own result alone.
+    twice: bool
 
 
 @dataclass
@@ -67,6 +69,8 @@ def try_seed(setup: Setup, seed: int) -> Tally:
         try:
             tally.fired += apply_rules(setup.rewrite, rules, source, target)
             runs = judge(sample, runs, onnx.load(target), tally.counts)
+            if setup.twice and rules == ["simplify"] and (again := apply_rules(setup.rewrite, rules, target, target)):
+                raise Fault(f"a second run fires {', '.join(again)}")
         except Fault as fault:
             return Tally(faults={seed: f"{' + '.join(rules)}: {' '.join(str(fault).split())}"})
         tally.counts[f"runs of {' + '.join(sorted(rules))}"] += 1

@@ -1,17 +1,80 @@
-"""A short run of the fuzzer: ONNX Runtime judges `simplify` on random models."""
+"""A short run of scripts/fuzz_graphs.py, proof that its judge can fail, and the runtime's limits that it excuses."""
 
 import re
 import subprocess
 import sys
 from pathlib import Path
 
-FUZZER = Path(__file__).resolve().parents[2] / "scripts" / "fuzz_simplify.py"
+import numpy as np
+import onnx
+import pytest
+from onnx.reference import ReferenceEvaluator
+
+SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
+sys.path.insert(0, str(SCRIPTS))
+
+from fuzzing.generator import random_sample  # noqa: E402
+from fuzzing.judge import is_refused_as_empty, load  # noqa: E402
+from fuzzing.trial import Setup, try_seed  # noqa: E402
 
 
-def test_random_models_keep_their_outputs(rewrite):
-    command = [sys.executable, FUZZER, "--rewrite", rewrite.program, "--count", "100"]
-    done = subprocess.run(command, capture_output=True, text=True)
+def test_random_models_keep_their_outputs(rewrite, tmp_path):
+    options = ["--rewrite", rewrite.program, "--keep", tmp_path, "--count", "200", "--jobs", "2", "--twice"]
+    done = subprocess.run([sys.executable, SCRIPTS / "fuzz_graphs.py", *options], capture_output=True, text=True)
     assert done.returncode == 0, done.stdout + done.stderr
     passed, rules = map(int, re.search(r"(\d+) passed, 0 failed, (\d+) rules fired", done.stdout).groups())
-    assert passed >= 80
-    assert rules >= 30
+    assert passed >= 160
+    assert rules >= 110
+
+
+def test_a_seed_gives_one_model():
+    assert random_sample(3)[0].model == random_sample(3)[0].model != random_sample(4)[0].model
+
+
+WRONG_RULES = {
+    "values": ("rule r once: Mul(x: f32, y) => Mul(Mul(x, y), 1.001)", r"\d+ of \d+ differ"),
+    "only when empty": ("rule r: Shape(x) => Max(pinned(Shape(x)), 1)", r"at \{[^}]*: 0"),
+    "shapes": ("rule r retypes: Transpose(x, perm=_) => x", r"became|does not run|is refused|outputs or the opset"),
+    "invalid": ("rule r: Mul(x, y) => com.acme::Mul(x, y)", r"the result is refused"),
+    "endless": ("rule r: Add(x, y) => Add(y, x)", r"never settle"),
+}
+
+
+@pytest.mark.parametrize("kind", WRONG_RULES)
+def test_a_wrong_rule_is_caught_and_its_model_kept(rewrite, tmp_path, kind):
+    rule, complaint = WRONG_RULES[kind]
+    (tmp_path / "wrong.rules").write_text(f"dialect onnx\n{rule}\n")
+    setup = Setup(rewrite.program, tmp_path, [str(tmp_path / "wrong.rules")], twice=False)
+    faults = (fault for seed in range(100) for fault in try_seed(setup, seed).faults.items())
+    seed, message = next(faults)
+    assert re.search(complaint, message)
+    assert onnx.load(tmp_path / f"{seed}.onnx") == random_sample(seed)[0].model
+
+
+LIMITS = {
+    "Attention": (
+        "fuse",
+        [0, 2, 3, 3],
+        "(float[N, 2, 3, 3] x) => (float[N, 2, 3, 3] y) { s = MatMul(x, x) w = Softmax(s) y = MatMul(w, x) }",
+    ),
+    "AveragePool": (
+        "simplify",
+        [1, 2, 0],
+        """(float[1, 2, N] x) => (float[1, 2, M] y) <int64[6] pads = {0, 0, 1, 0, 0, 1}>
+        { p = Pad(x, pads) y = AveragePool<kernel_shape = [2]>(p) }""",
+    ),
+}
+
+
+@pytest.mark.parametrize("op", LIMITS)
+def test_what_the_runtime_refuses_when_empty_is_right_by_the_standard(rewrite, tmp_path, op):
+    rules, shape, graph = LIMITS[op]
+    before, after = tmp_path / "before.onnx", tmp_path / "after.onnx"
+    onnx.save(onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["": 23]> g {graph}'), before)
+    rewrite("--rules", rules, before, "-o", after)
+    feeds = {"x": np.zeros(shape, np.float32)}
+    (wanted,) = load(onnx.load(before)).run(None, feeds)
+    with pytest.raises(Exception, match=op) as refusal:
+        load(onnx.load(after)).run(None, feeds)
+    assert is_refused_as_empty(onnx.load(after), str(refusal.value))
+    np.testing.assert_array_equal(ReferenceEvaluator(str(after)).run(None, feeds)[0], wanted, strict=True)

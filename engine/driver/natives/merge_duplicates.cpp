@@ -54,6 +54,15 @@ bool are_twins(const Environment& environment, const Node& a, const Node& b) {
          std::ranges::equal(a.outputs, b.outputs, both_or_neither);
 }
 
+/// ONNX Runtime writes the new mean and variance of a BatchNormalization in training over the old ones.
+bool is_running_statistic(const Graph& graph, const Node& node) {
+  constexpr uint32_t kMeanSlot = 3;
+  if (node.is_op() || graph[node.outputs[0]].uses.size() != 1) return false;
+  const Use use = graph[node.outputs[0]].uses[0];
+  const Node& reader = graph[use.node];
+  return use.slot >= kMeanSlot && reader.op.is(Framework::onnx, "BatchNormalization") && reader.outputs.size() > 1;
+}
+
 class MergeDuplicates final : public Native {
   bool wants(const Node& node) const override { return bodies_of(node).empty() && !node.outputs.empty(); }
 
@@ -61,6 +70,7 @@ class MergeDuplicates final : public Native {
     const Graph& graph = site.graph;
     const Environment& environment = site.inference.environment();
     const Node& node = graph[site.node];
+    if (is_running_statistic(graph, node)) return false;
     uint64_t key = 0;
     try {
       key = node.is_op() ? operation_key(environment, node) : content_key(graph[node.outputs[0]].constant);

@@ -1,6 +1,7 @@
 """What all motifs are made of: inputs, partners, axes, and sizes that are computed where they must be."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 
 from fuzzing.builder import Builder
 from fuzzing.values import F16, F32, F64, I32, I64, SYMBOLIC_SIZES, DType, Invalid, Value, is_symbolic
@@ -96,12 +97,19 @@ def computed_size(b: Builder, size: int, like: Value) -> Value:
     return b.constant([size], I64)
 
 
+def hidden(b: Builder, sizes: Value) -> Value:
+    """The same integers, where inference cannot follow them."""
+    noise = b.input([1], I64)
+    return replace(b.op("Add", sizes, b.op("Sub", noise, b.op("Max", noise, noise))), data=sizes.data)
+
+
 def computed_sizes(b: Builder, sizes: Sequence[int], like: Value) -> Value:
     if not sizes:
         return b.constant([], I64)
     if tuple(sizes) == like.shape and b.chance(0.6):
         return b.op("Shape", like)
-    return b.op("Concat", *(computed_size(b, size, like) for size in sizes), axis=0)
+    joined = b.op("Concat", *(computed_size(b, size, like) for size in sizes), axis=0)
+    return hidden(b, joined) if b.opset >= 12 and b.chance(0.08) else joined
 
 
 def reshaped(b: Builder, x: Value, shape: Sequence[int]) -> Value:

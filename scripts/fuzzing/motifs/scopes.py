@@ -9,12 +9,11 @@ from onnx import helper
 
 from fuzzing.builder import Builder
 from fuzzing.motifs.parts import Motif, scalar_size
-from fuzzing.values import BOOL, I64, Invalid, Value, is_symbolic, type_of
+from fuzzing.values import BOOL, I64, Invalid, Value, type_of
 
 
-def declared(b: Builder, value: Value, has_fixed_shape: bool = False) -> onnx.ValueInfoProto:
-    fixed = [None if is_symbolic(n) or not has_fixed_shape else n for n in value.shape]
-    return helper.make_value_info(value.name, type_of(value.dtype, b.pick(None, fixed, fixed)))
+def declared(b: Builder, value: Value) -> onnx.ValueInfoProto:
+    return helper.make_value_info(value.name, type_of(value.dtype, [None] * value.rank if b.chance(0.7) else None))
 
 
 def yielded(b: Builder, value: Value) -> Value:
@@ -29,7 +28,14 @@ def yielded(b: Builder, value: Value) -> Value:
 def body(
     b: Builder, nodes: list[onnx.NodeProto], inputs: Sequence[onnx.ValueInfoProto], outputs: Sequence[Value]
 ) -> onnx.GraphProto:
-    return helper.make_graph(nodes, "body", inputs, [declared(b, value) for value in outputs])
+    graph = helper.make_graph([], "body", inputs, [declared(b, value) for value in outputs])
+    for node in nodes:
+        if node.op_type == "Constant" and b.opset >= 10 and b.chance(0.5):
+            graph.initializer.append(node.attribute[0].t)
+            graph.initializer[-1].name = node.output[0]
+        else:
+            graph.node.append(node)
+    return graph
 
 
 def condition(b: Builder, x: Value) -> Value:
@@ -43,9 +49,12 @@ def branch(b: Builder, x: Value, inner: Motif) -> Value:
     with b.scope() as nodes:
         first = yielded(b, inner(b, x))
     with b.scope() as other_nodes:
-        # The other side has the same rank, and maybe other sizes.
-        like = b.input([b.pick(n, n, n, 1) for n in first.shape], first.dtype)
-        second = yielded(b, x if (x.shape, x.dtype) == (first.shape, first.dtype) and b.chance(0.7) else like)
+        # The other side uses the same name. From opset 11 it may have other sizes.
+        other = x
+        if (x.shape, x.dtype) != (first.shape, first.dtype) or b.chance(0.3):
+            other = b.input([1 if b.opset >= 11 and b.chance(0.1) else n for n in first.shape], first.dtype)
+        second = replace(b.value(other.dtype, other.shape, other), name=first.name)
+        b.add("Identity", [other], [second])
     then_branch, else_branch = b.shuffled([body(b, nodes, [], [first]), body(b, other_nodes, [], [second])])
     y = b.value(first.dtype, first.shape, first, second)
     b.add("If", [chosen], [y], then_branch=then_branch, else_branch=else_branch)
@@ -94,7 +103,11 @@ def free_names(nodes: Sequence[onnx.NodeProto]) -> list[str]:
     for node in nodes:
         read += node.input
         for graph in (attribute.g for attribute in node.attribute if attribute.HasField("g")):
-            read += [name for name in free_names(graph.node) if name not in [x.name for x in graph.input]]
+            read += [
+                name
+                for name in free_names(graph.node)
+                if name not in [x.name for x in [*graph.input, *graph.initializer]]
+            ]
     made = {"", *(name for node in nodes for name in node.output)}
     return [name for name in dict.fromkeys(read) if name not in made]
 
@@ -120,7 +133,7 @@ def function(b: Builder, x: Value, inner: Motif) -> Value:
         helper.make_function("local", name, parameters, [result.name], nodes, opsets, required, defaults)
     )
     for argument in [b.twin(x), x][b.pick(0, 1) :]:
-        y = replace(b.value(result.dtype, result.shape, result, argument), data=None)
+        y = b.value(result.dtype, result.shape, result, argument)
         arguments = [argument.name if p == parameter.name else p for p in parameters]
         b.nodes.append(helper.make_node(name, arguments, [y.name], domain="local"))
         b.nodes[-1].attribute.extend([] if defaults else passed)

@@ -130,12 +130,36 @@ def table_of_positions(b: Builder, x: Value) -> Value:
     return b.op("Gather", b.weights([8, 2], x.dtype), first)
 
 
+def other_op(b: Builder, x: Value) -> Value:
+    """No rule names these, but rules rely on the sizes that are inferred for them."""
+    x = floats(b, x, [4], dtype=F32)
+    if 0 in x.shape:
+        raise Invalid
+    stride = b.pick(1, 2, 3)
+    match b.pick("Resize", "MaxPool", "ConvTranspose", "Einsum", "TopK", "Trilu"):
+        case "Resize":
+            y = b.op("Resize", x, None, b.constant([1, 1, b.pick(0.5, 1.5, 2), b.pick(0.7, 1, 3)], F32))
+        case "MaxPool":
+            padding = {"auto_pad": "SAME_UPPER"} if b.chance(0.3) else {"pads": [1, 0, 1, 1], "ceil_mode": b.pick(0, 1)}
+            y = b.op("MaxPool", x, kernel_shape=[3, 3], strides=[stride, 2], **padding)
+        case "ConvTranspose":
+            w = b.weights([x.shape[1], 1, 3, 2], F32)
+            y = b.op("ConvTranspose", x, w, strides=[stride, 2], output_padding=[0, 1], pads=[b.pick(0, 1), 0, 1, 0])
+        case "Einsum":
+            y = b.op("Einsum", x, partner(b, x), equation=b.pick("bhqd,bhkd->bhqk", "...ij,...kj->...ki"))
+        case "TopK":
+            y = b.op("Add", x, b.several("TopK", 2, b.input(x.shape, F32), [1])[0])
+        case _:
+            y = b.op("Trilu", x, upper=b.pick(0, 1))
+    return observe_shape(b, y)
+
+
 def reshape_by_other_sizes(b: Builder, x: Value) -> Value:
     return observe_shape(b, b.op("Reshape", x, computed_sizes(b, b.shuffled([*x.shape[1:], -1]), x)))
 
 
 MOTIFS: list[Motif] = [
     *[sized_by_expression] * 5,
-    *[observe_shape, gather_own_indices, whole_axis] * 2,
+    *[observe_shape, gather_own_indices, whole_axis, other_op] * 2,
     *[pads_in_pairs, expand_with_minus_one, table_of_positions, reshape_by_other_sizes],
 ]

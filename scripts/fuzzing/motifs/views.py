@@ -12,6 +12,7 @@ from fuzzing.motifs.parts import (
     broadcastable,
     computed_sizes,
     floats,
+    hidden,
     reshaped,
     some_axes,
     some_axis,
@@ -54,7 +55,16 @@ def views(b: Builder, x: Value) -> Value:
     return reshaped(b, y, x.shape) if b.chance(0.3) else view(b, y)
 
 
+def of_hidden_shape(b: Builder, x: Value) -> Value:
+    """`x`, of which inference no longer knows the sizes, and maybe not even the rank."""
+    sizes = b.op("Shape", x)
+    if b.chance(0.5):
+        return b.op("Reshape", x, hidden(b, sizes))
+    return b.op("Reshape", x, b.op("Slice", sizes, starts=[0], ends=hidden(b, b.constant([x.rank], I64))))
+
+
 def extra_axis(b: Builder, x: Value) -> Value:
+    x = of_hidden_shape(b, x) if b.opset >= 12 and b.chance(0.4) else x
     axis, perm = b.random.randint(0, x.rank), some_order(b, x.rank + 1)
     y = b.op("Unsqueeze", x, axes=[spelled(b, axis, x.rank + 1)])
     if b.chance(0.6):
@@ -63,10 +73,8 @@ def extra_axis(b: Builder, x: Value) -> Value:
 
 
 def two_squeezes(b: Builder, x: Value) -> Value:
-    """Two sizes move, or the rank is open, so that no Reshape can stand in."""
     y = b.input(b.shuffled([1, 1, 5, 7]), x.dtype)
-    if b.chance(0.5):
-        y = b.op("Reshape", y, b.op("Shape", b.op("Squeeze", b.op("Unsqueeze", y, axes=[0]), axes=[0])))
+    y = of_hidden_shape(b, y) if b.chance(0.5) else y
     for _ in range(2):
         y = b.op("Squeeze", y, axes=[b.pick(*[axis for axis, n in enumerate(y.shape) if n == 1] or [0])])
     return y
@@ -103,9 +111,19 @@ def leaky(b: Builder, x: Value) -> Value:
     return b.op("PRelu", x, b.weights([1 if is_symbolic(n) else n for n in x.shape[b.pick(0, 1, -1) :]], x.dtype))
 
 
+def first_part(b: Builder, x: Value) -> Value:
+    axis = some_axis(b, x.rank)
+    if x.shape[axis] < 2 or is_symbolic(x.shape[axis]):
+        raise Invalid
+    first, rest = b.several("Split", 2, x, axis=axis, split=[1, x.shape[axis] - 1])
+    transpose(b, rest)
+    return first
+
+
 PASSED_BY_TRANSPOSES: list[Motif] = [
     *[elementwise.with_constant, elementwise.unary, elementwise.binary, elementwise.clamp, elementwise.choose],
     *[elementwise.quantize, slicing.pad, slicing.cut, slicing.concat, slicing.pieces, reduce, gated, leaky],
+    first_part,
     lambda b, x: b.op(b.pick("Softmax", "LogSoftmax"), x, axis=some_axis(b, x.rank)),
 ]
 
@@ -157,6 +175,6 @@ def fill(b: Builder, x: Value) -> Value:
 
 MOTIFS: list[Motif] = [
     *[views, in_other_layout] * 4,
-    *[view, transpose, expand, reduce] * 2,
+    *[view, transpose, expand, reduce, of_hidden_shape] * 2,
     *[extra_axis, two_squeezes, transposes_around_reshape, quantized_weights, fill],
 ]
