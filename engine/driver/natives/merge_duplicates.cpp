@@ -1,4 +1,4 @@
-// Of two equal constants, or two pure nodes that do the same to the same inputs, keeps the first.
+// Of two equal constants, or two pure nodes that do the same to the same inputs, keeps one.
 #include <algorithm>
 #include <unordered_map>
 
@@ -63,6 +63,12 @@ bool is_running_statistic(const Graph& graph, const Node& node) {
   return use.slot >= kMeanSlot && reader.op.is(Framework::onnx, "BatchNormalization") && reader.outputs.size() > 1;
 }
 
+/// Of two constants, one that is an output has to stay anyway. Otherwise the first stays.
+bool is_preferred(const Graph& graph, const Node& a, const Node& b) {
+  const auto must_stay = [&](const Node& node) { return !node.is_op() && graph[node.outputs[0]].output_count > 0; };
+  return must_stay(a) != must_stay(b) ? must_stay(a) : a.label < b.label;
+}
+
 class MergeDuplicates final : public Native {
   bool wants(const Node& node) const override { return bodies_of(node).empty() && !node.outputs.empty(); }
 
@@ -86,7 +92,7 @@ class MergeDuplicates final : public Native {
     }
     // Only the first of its kind is remembered, or many twins that cannot merge would take quadratic time.
     NodeId second = site.node;
-    if (node.label < graph[*twin].label) std::swap(second, *twin);
+    if (is_preferred(graph, node, graph[*twin])) std::swap(second, *twin);
     return effects_of(site.inference, site.node) == Effects::pure && merge(site, *twin, second);
   }
 
