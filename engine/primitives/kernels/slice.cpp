@@ -22,6 +22,9 @@ Results slice(const Context& c) {
     require(steps[i] != 0, "a step is 0");
     int64_t& size = sizes[axes[i]];
     if (size == 0) continue;
+    // That is nothing by the specification, and everything in ONNX Runtime.
+    if (steps[i] < 0 && (ends[i] == INT32_MAX || ends[i] == INT64_MAX))
+      c.unsupported("backwards to the largest integer");
     const int64_t step = std::clamp(steps[i], -size, size);
     const int64_t back = step < 0 ? 1 : 0;
     const int64_t start = std::clamp<int64_t>(starts[i] < 0 ? starts[i] + size : starts[i], 0, size - back);
@@ -76,6 +79,8 @@ Results split_to_sequence(const Context& c) {
   if (!c.given(1) || c.input(1).rank() == 0) {
     const int64_t length = c.given(1) ? lengths[0] : 1;
     require(length > 0, "the length of the parts must be positive");
+    if (c.given(1) && !c.flag("keepdims"))
+      c.unsupported("with a scalar `split` and `keepdims=0`, which runtimes read in different ways");
     const int64_t count = divide_up(x.sizes()[axis], length);
     if (count > c.limits.list_length) past_limit("list_length", c.limits.list_length, "a sequence");
     lengths = even_lengths(x.sizes()[axis], length, count);

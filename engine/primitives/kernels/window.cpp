@@ -92,6 +92,9 @@ Window Window::transposed(const Context& c, const Sizes& places, Sizes kernel) {
                  : wanted.empty() ? checked_product(places[i], w.strides[i])
                                   : wanted[i];
     require(w.image[i] >= 0, "the result's size {} is negative", w.image[i]);
+    // Runtimes do not add the negative padding that the specification would need.
+    if (wanted.empty() && fitted && whole < w.image[i])
+      c.unsupported("with `auto_pad` and a kernel shorter than its stride");
     if (fitted) w.share_padding(i, checked_sum(whole, -w.image[i]), mode == AutoPad::same_upper);
   }
   return w;
