@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "engine/base/error.h"
+#include "engine/base/listing.h"
 #include "engine/base/text.h"
 #include "engine/convert/onnx_builder.h"
 #include "engine/convert/refusals.h"
@@ -85,18 +86,21 @@ class Converter {
   }
 
   static void check_interface(Conversion& conversion) {
+    constexpr size_t kMostNamed = 5;
     const Graph& graph = conversion.graph;
+    std::vector<std::string> unranked;
     for (const auto* values : {&graph[Graph::kMain].inputs, &graph[Graph::kMain].outputs}) {
       for (const ValueId id : *values) {
         const Value& value = graph[id];
         if (value.declared->dtype == DType::unknown)
           fail("the element type of {} is not known, and ONNX needs it", quote(value.name));
-        if (value.declared->shape) continue;
-        conversion.warnings.push_back(
-            fmt::format("{} has no known rank, which ONNX's checker requires; `--input` gives an input its shape",
-                        quote(value.name)));
+        if (!value.declared->shape) unranked.push_back(quote(value.name));
       }
     }
+    if (unranked.empty()) return;
+    conversion.warnings.push_back(
+        fmt::format("{} {} no known rank, which ONNX's checker requires; `--input` gives an input its shape",
+                    join_first(unranked, kMostNamed), unranked.size() == 1 ? "has" : "have"));
   }
 
   /// Producers first. The values that are read are left in `needed`.

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "engine/base/name_map.h"
+#include "engine/expr/meaning.h"
 #include "engine/facts/runner.h"
 #include "engine/verify/model_inputs.h"
 
@@ -59,6 +60,16 @@ Baseline with_misfit(Baseline baseline, size_t outputs, const std::string& reaso
   return baseline;
 }
 
+/// Of one input or two, such as data and labels. Those of more, such as absent weights, are never all guessed right.
+bool guesses_a_rank(const Graph& graph, std::span<const NamedData> given) {
+  const auto unranked = std::ranges::count_if(graph[Graph::kMain].inputs, [&](ValueId id) {
+    const Value& input = graph[id];
+    const bool is_ranked = input.declared && input.declared->shape;
+    return !is_ranked && input.use_count() > 0 && std::ranges::count(given, input.name, &NamedData::name) == 0;
+  });
+  return unranked == 1 || unranked == 2;
+}
+
 Baseline run_on(Inference& inference, std::span<const ValueId> outputs, const InputGuess& guess,
                 std::span<const NamedData> given) {
   Baseline baseline;
@@ -70,14 +81,19 @@ Baseline run_on(Inference& inference, std::span<const ValueId> outputs, const In
   Samples samples(inference, baseline.inputs);
   const Graph& graph = inference.environment().graph;
   const std::vector<bool> needed = nodes_needed(graph, outputs);
+  // A meaning cannot say whether the data or the meaning is at fault, but a made-up rank is the first suspect.
+  bool blames_guess = guesses_a_rank(graph, given);
   // Node by node, so that a bad guess costs no more than the nodes up to the first that rejects it.
   for (const NodeId node : graph.nodes(Graph::kMain)) {
     for (const ValueId result : graph[node].outputs) {
       if (result && needed[node.index]) samples.of(result);
     }
     const RunFailure* failure = samples.failure_of(node);
-    if (failure != nullptr && failure->invalid)
+    if (failure == nullptr) continue;
+    if (failure->invalid || (std::exchange(blames_guess, false) && graph[node].is_op() &&
+                             has_meaning(inference.environment(), graph[node].op))) {
       return with_misfit(std::move(baseline), outputs.size(), failure->reason);
+    }
   }
   baseline.outputs.reserve(outputs.size());
   for (const ValueId output : outputs) baseline.outputs.push_back(samples.of(output));

@@ -148,12 +148,6 @@ Tolerance tolerance_for(Inference& before, Inference& after) {
   return tolerance_of(present);
 }
 
-Equivalence compare_on(Inference& before, Inference& after, std::span<const NamedData> inputs, Tolerance tolerance) {
-  const Outputs old = outputs_on(before, inputs, Kind::unsuitable);
-  if (old.failure.kind != Kind::same) return old.failure;
-  return compare_outputs(before.environment().graph, old, outputs_on(after, inputs, Kind::broken), tolerance);
-}
-
 Equivalence compare_on_random_inputs(Inference& before, Inference& after, std::span<const NamedData> fixed) {
   return RandomComparison(before, after, fixed).run();
 }

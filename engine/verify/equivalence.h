@@ -27,8 +27,6 @@ struct Equivalence {
 Tolerance tolerance_for(Inference& before, Inference& after);
 
 /// Inputs are paired by name, and outputs by position.
-Equivalence compare_on(Inference& before, Inference& after, std::span<const NamedData> inputs, Tolerance tolerance);
-
 /// Tries a few fixed draws, in which every element takes both signs, and falls back on tamer ones where `before` is
 /// invalid on those: it may use an input as an index. The inputs in `fixed` are not drawn.
 Equivalence compare_on_random_inputs(Inference& before, Inference& after, std::span<const NamedData> fixed = {});

@@ -36,3 +36,35 @@ has stderr 'not evaluated: the output `y`'
 printf 'dialect onnx\nrule below: Relu(x) => Abs(x)\n' >below.rules
 exits 1 --rules own.rules --rules below.rules --verify convnet.onnx --dry-run
 has stderr 'rule `below` changes the result'
+
+# Neither step can be run, so only the whole model shows that the two together are wrong.
+printf 'dialect onnx\nrule back: acme::Swish(x) => Relu(x)\n' >back.rules
+exits 1 --rules own.rules --rules back.rules --verify convnet.onnx -o never.onnx
+has stderr 'the result is not the same model: the output `y` differs in'
+has stderr 'suspect: rule `own` (own.rules:3), which was not evaluated at HardSwish `act1`'
+has stderr 'suspect: rule `back`'
+holds test ! -e never.onnx
+
+cat >net-symbol.json <<'END'
+{"nodes": [{"op": "null", "name": "data", "inputs": []},
+           {"op": "_mul_scalar", "name": "flip", "attrs": {"scalar": "-1"}, "inputs": [[0, 0, 0]]},
+           {"op": "relu", "name": "out", "inputs": [[1, 0, 0]]}],
+ "heads": [[2, 0, 0]], "attrs": {"mxnet_version": ["int", 10901]}}
+END
+exits 0 --rules arith --verify --to onnx net-symbol.json --input data=2,3 --dry-run
+has stdout 'verified 1 of 1 rewrite and 1 of 1 output'
+echo 'rule unsigned: mx::relu(x) => mx::abs(x)' >unsigned.rules
+exits 1 --rules unsigned.rules --verify net-symbol.json
+has stderr 'rule `unsigned` changes the result at mx::relu `out`'
+holds test ! -e net.rewritten-symbol.json
+
+# An input with no shape is tried in several: this layer takes 784 numbers, as an image of 28 by 28 has.
+cat >layer.rules <<'END'
+op mx::layer(x) = MatMul(Flatten(x), ones([784, 2]))
+END
+sed 's/"op": "relu"/"op": "layer"/' net-symbol.json >layer-symbol.json
+exits 0 --rules arith --rules layer.rules --verify layer-symbol.json --dry-run
+has stdout 'and 1 of 1 output'
+sed -i s/784/785/ layer.rules
+exits 0 --rules arith --rules layer.rules --verify layer-symbol.json --dry-run
+has stderr 'try --feed or --input'
