@@ -1,4 +1,4 @@
-// What two models compute differently. Nodes are paired by what they are and read; inner names and order only help.
+// What two models compute differently. Inner names and the order of nodes do not count.
 // Constants are compared by content, and options in their newest spelling, without defaults.
 #pragma once
 
