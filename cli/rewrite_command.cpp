@@ -88,6 +88,12 @@ int parse_opset(std::string_view text) {
   return opset;
 }
 
+std::vector<std::string> files_named(const Arguments& arguments) {
+  std::vector<std::string> files = arguments.model.rules;
+  files.insert(files.end(), {arguments.model.path, arguments.model.weights, arguments.feed, arguments.output});
+  return files;
+}
+
 int run(const Arguments& arguments) {
   if (arguments.model.rules.empty() && arguments.opset.empty() && arguments.to.empty())
     fail("name the rules with `--rules FILE`; `rewrite list` shows the shipped ones");
@@ -107,7 +113,7 @@ int run(const Arguments& arguments) {
   if (!arguments.feed.empty()) options.feed = read_npz(arguments.feed);
   Progress progress(!arguments.quiet && !arguments.trace);
   const bool reports = !arguments.report.empty();
-  if (reports) check_page_path(arguments.report, {arguments.model.path, arguments.output});
+  if (reports) check_page_path(arguments.report, files_named(arguments));
   Journal journal;
   Observers observers({&progress, reports ? &journal : nullptr});
   options.observer = &observers;

@@ -45,9 +45,8 @@ inline constexpr uint32_t kInfo = 1, kGraph = 2, kSaver = 3, kCollection = 4, kS
 namespace saver_def {
 inline constexpr uint32_t kFilename = 1, kSave = 2, kRestore = 3;
 }
-/// Each kind of list has its items in `kItem`.
 namespace collection_def {
-inline constexpr uint32_t kNodes = 1, kBytes = 2, kAnys = 5, kItem = 1;
+inline constexpr uint32_t kNodes = 1, kBytes = 2, kAnys = 5;
 }
 namespace signature_def {
 inline constexpr uint32_t kInput = 1, kOutput = 2, kDefault = 4;

@@ -35,6 +35,7 @@ exits 0 --opset 21 convnet.onnx -o raised.onnx
 exits 1 diff convnet.onnx raised.onnx
 has stdout 'the opset was 17 and is 21'
 
+refuses 'the page would replace model.inputs.npz' --rules quant model.pb --verify --feed model.inputs.npz --report model.inputs.npz
 refuses 'the page would replace convnet.onnx' diff convnet.onnx back.onnx --html ./convnet.onnx
 code=0
 PATH=/nonexistent "$program" --rules r.rules convnet.onnx -o never.onnx --report never.html >stdout 2>stderr || code=$?
