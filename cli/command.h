@@ -39,5 +39,6 @@ Command diff_command();
 Command run_command();
 Command fmt_command();
 Command list_command();
+Command lsp_command();
 
 }  // namespace rewrite::cli

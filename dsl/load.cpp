@@ -2,11 +2,8 @@
 
 #include <algorithm>
 
-#include "dsl/compile/definitions.h"
 #include "dsl/compile/expressions.h"
-#include "dsl/compile/op_declarations.h"
-#include "dsl/compile/rules.h"
-#include "dsl/compile/tests.h"
+#include "dsl/compile/stages.h"
 #include "dsl/compile/variants.h"
 #include "dsl/syntax/parse.h"
 
@@ -49,14 +46,7 @@ Loaded load_rules(std::span<const RuleSource> sources, const LoadOptions& option
   Reporter reporter;
   Modules modules = load_modules(sources, options, loaded.rules, reporter);
   Program program{loaded.rules, reporter};
-  declare_definitions(program, modules);
-  declare_ops(program, modules);
-  compile_definitions(program, modules);
-  compile_meanings(program, modules);
-  compile_rules(program, modules);
-  if (options.tests) compile_tests(program, modules);
-  compile_pattern_functions(program);
-  program.calls.check(reporter);
+  compile_program(program, modules, options.tests);
   loaded.diagnostics = reporter.finish();
   return loaded;
 }

@@ -71,6 +71,34 @@ def convnet(random: np.random.Generator) -> bytes:
     return onnx_model(nodes, constants, ["N", 3, 8, 8], ["N", 8, 8, 8])
 
 
+def perceptron(random: np.random.Generator) -> bytes:
+    """Two dense layers. Between them is x * sigmoid(1.702 x), as an exporter spells it."""
+    constants = {"w1": random.normal(0, 0.5, (8, 16)), "w2": random.normal(0, 0.5, (16, 4)), "slope": np.array(1.702)}
+    nodes = [
+        node("MatMul", ["x", "w1"], "hidden"),
+        node("Mul", ["slope", "hidden"], "scaled"),
+        node("Sigmoid", ["scaled"], "gate"),
+        node("Mul", ["hidden", "gate"], "activated"),
+        node("MatMul", ["activated", "w2"], "y"),
+    ]
+    return onnx_model(nodes, {name: value.astype(np.float32) for name, value in constants.items()}, ["N", 8], ["N", 4])
+
+
+def frozen_classifier(random: np.random.Generator) -> bytes:
+    """A channels-last convolution, a leaky ReLU written out, and four probabilities with their entropy."""
+
+    def weights(name: str, *shape: int) -> tf.Tensor:
+        return tf.constant(random.normal(0, 0.5, shape), tf.float32, name=name)
+
+    with tf.Graph().as_default() as graph:
+        image = tf.compat.v1.placeholder(tf.float32, [None, 8, 8, 3], "image")
+        features = tf.nn.bias_add(tf.nn.conv2d(image, weights("kernel", 3, 3, 3, 8), 1, "SAME"), weights("bias", 8))
+        pooled = tf.reduce_mean(tf.maximum(0.1 * features, features), [1, 2])
+        classes = tf.nn.softmax(tf.matmul(pooled, weights("dense", 8, 4)), name="classes")
+        tf.negative(tf.reduce_sum(tf.math.xlogy(classes, classes), 1), name="entropy")
+    return bytes(graph.as_graph_def().SerializeToString(deterministic=True))
+
+
 def roundabout_arithmetic() -> bytes:
     """y = (a - b) / c, spelled with only Add, Mul and Pow."""
     with tf.Graph().as_default() as graph:
@@ -86,6 +114,8 @@ def main() -> None:
     (EXAMPLES / "convnet.onnx").write_bytes(convnet(random))
     (EXAMPLES / "graph.pb").write_bytes(roundabout_arithmetic())
     np.savez(EXAMPLES / "model.inputs.npz", x=random.uniform(-2, 2, (1, 16)).astype(np.float32))
+    (EXAMPLES / "custom_op/perceptron.onnx").write_bytes(perceptron(random))
+    (EXAMPLES / "tensorflow_to_onnx/frozen.pb").write_bytes(frozen_classifier(random))
 
 
 if __name__ == "__main__":

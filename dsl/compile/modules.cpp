@@ -29,23 +29,15 @@ std::string identity(const fs::path& path) {
   return failed ? path : resolved;
 }
 
-std::vector<std::string> rule_files_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().extension() == ".rules") names.push_back(entry.path().filename());
-  }
-  std::ranges::sort(names);
-  return names;
-}
-
 class Loader {
  public:
   Loader(const LoadOptions& options, RuleSet& rules, Reporter& reporter)
       : library_(options.library),
         library_prefix_(library_.empty() ? "" : (fs::path(identity(library_)) / "").string()),
         rules_(rules),
-        reporter_(reporter) {}
+        reporter_(reporter) {
+    for (const SourceFile& file : options.unsaved) unsaved_[identity(file.path)] = &file.text;
+  }
 
   void load_source(const RuleSource& source) {
     if (source.text) {
@@ -120,6 +112,7 @@ class Loader {
       reporter_.error(at, "imports are nested more than {} deep", kMostImportDepth);
       return nullptr;
     }
+    if (const auto buffer = unsaved_.find(key); buffer != unsaved_.end()) return add(path, *buffer->second, key);
     std::optional<std::string> text = read(path, at);
     return text ? add(path, std::move(*text), key) : nullptr;
   }
@@ -165,19 +158,22 @@ class Loader {
   void follow_import(Module& module, const Syntax& path, const std::string& own_key) {
     const std::string name(path.text);
     std::string found = beside(*module.file, name);
-    if (!is_file(found)) found.clear();
+    if (!is_file(found) && !unsaved_.contains(identity(found))) found.clear();
     // A user's `quant.rules` may build on the shipped one.
     if (found.empty() || identity(found) == own_key) {
       if (std::string shipped = in_library(name); !shipped.empty()) found = std::move(shipped);
     }
     const Module* imported = load(found, name, path.span);
-    if (imported != nullptr && std::ranges::count(module.imports, imported) == 0) module.imports.push_back(imported);
+    if (imported == nullptr) return;
+    module.import_paths.emplace_back(path.span, imported);
+    if (std::ranges::count(module.imports, imported) == 0) module.imports.push_back(imported);
   }
 
   fs::path library_;
   std::string library_prefix_;
   RuleSet& rules_;
   Reporter& reporter_;
+  std::unordered_map<std::string, const std::string*> unsaved_;
   std::unordered_map<std::string, const Module*> loaded_;
   std::vector<const Module*> importing_;
   bool meanings_only_ = false;
@@ -199,6 +195,16 @@ std::optional<Framework> framework_named(const Syntax& name, Reporter& reporter)
   }
   reporter.error(name.span, "unknown framework {}", quote(name.text)).help("the frameworks are `onnx`, `tf` and `mx`");
   return std::nullopt;
+}
+
+std::vector<std::string> rule_files_in(const std::string& folder) {
+  std::vector<std::string> names;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.path().extension() == ".rules") names.push_back(entry.path().filename());
+  }
+  std::ranges::sort(names);
+  return names;
 }
 
 std::string beside(const SourceFile& file, std::string_view path) { return fs::path(file.path).parent_path() / path; }

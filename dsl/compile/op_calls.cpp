@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "engine/ops/notation.h"
+
 namespace rewrite::dsl {
 namespace {
 
@@ -27,11 +29,7 @@ struct Arguments {
 
 /// As a declaration would write it.
 std::string signature(const Schema& schema) {
-  std::vector<std::string> parts;
-  for (const Port& port : schema.inputs) {
-    parts.push_back(fmt::format("{}{}{}", port.arity == Arity::variadic ? "*" : "", port.name.text(),
-                                port.arity == Arity::optional ? "?" : ""));
-  }
+  std::vector<std::string> parts = declared_ports(schema.inputs);
   for (const AttributeSchema& attribute : schema.attributes) {
     if (!attribute.derived) parts.push_back(fmt::format("{}=", attribute.name.text()));
   }

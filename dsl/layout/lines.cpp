@@ -17,7 +17,9 @@ size_t width(std::string_view text) {
 std::optional<int> break_cost(const Piece& left, const Piece& right) {
   const Token& token = right.token;
   if (token.role == Role::semicolon || token.role == Role::comma || right.closes()) return std::nullopt;
+  if (right.in_targets || left.starts_loop) return std::nullopt;
   if (token.starts_statement) return 0;
+  if (right.starts_loop) return token.text == "for" ? 5 : 6;
   if (token.role == Role::clause) return token.text == "=>" ? 1 : token.text == "where" ? 2 : token.text == "|" ? 4 : 5;
   switch (left.token.role) {
     case Role::colon: return right.depth == 0 ? std::optional(3) : std::nullopt;
@@ -86,25 +88,38 @@ class Layout {
   /// Opens up a block: a block of statements is either on one line, or has its braces apart from them.
   void open_up(size_t brace) { pieces_[brace + 1].starts_line = pieces_[pieces_[brace].partner].starts_line = true; }
 
-  /// If the line is too long, breaks it at the outermost, cheapest and last place that fits; failing that, the first
-  /// place of all. A line that fits is left alone, and so is the result of an earlier run.
+  /// Whether the brackets around a piece close before `end`.
+  bool closes_before(size_t piece, size_t end) const {
+    for (size_t i = piece; i < end; ++i) {
+      if (pieces_[i].depth < pieces_[piece].depth) return true;
+    }
+    return false;
+  }
+
+  /// If the line is too long, breaks it at the outermost, cheapest and last place that fits, sparing brackets that fit
+  /// whole; failing that, at the first place of all. A line that fits is left alone, and so is the result of an earlier
+  /// run.
   void shorten(size_t first, size_t indent) {
     const size_t end = fitting_end(first, indent);
     if (pieces_[end].starts_line) return;
-    std::optional<std::tuple<uint32_t, int, size_t>> best;
+    std::optional<std::tuple<bool, uint32_t, int, size_t>> best;
+    const auto offer = [&](size_t i, uint32_t depth, int cost) {
+      const std::tuple place(closes_before(i, end), depth, cost, SIZE_MAX - i);
+      if (!best || place < *best) best = place;
+    };
     for (size_t i = first + 1; (i <= end || !best) && !pieces_[i].starts_line; ++i) {
       const Piece& left = pieces_[i - 1];
       const bool enters_block = left.token.role == Role::open_block && left.partner > i;
       if (enters_block && left.partner < end) {
         i = left.partner;
       } else if (enters_block) {
-        best = std::min(best.value_or(std::tuple(UINT32_MAX, 0, 0)), std::tuple(left.depth, 1, SIZE_MAX - i));
+        offer(i, left.depth, 1);
       } else if (const auto cost = break_cost(left, pieces_[i])) {
-        best = std::min(best.value_or(std::tuple(UINT32_MAX, 0, 0)), std::tuple(pieces_[i].depth, *cost, SIZE_MAX - i));
+        offer(i, pieces_[i].depth, *cost);
       }
     }
     if (!best) return;
-    const size_t at = SIZE_MAX - std::get<2>(*best);
+    const size_t at = SIZE_MAX - std::get<3>(*best);
     pieces_[at].starts_line = true;
     if (pieces_[at - 1].token.role == Role::open_block) open_up(at - 1);
   }

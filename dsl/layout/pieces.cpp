@@ -48,6 +48,20 @@ void trim_blank_lines(const Piece* previous, Piece& piece) {
   if (!lines.empty() && lines.front().empty() && previous != nullptr && previous->opens()) lines.erase(lines.begin());
 }
 
+/// Only an `if` that follows a `for` in the same item is a comprehension's.
+void mark_loops(std::span<Piece> pieces) {
+  std::vector<bool> in_loops{false};
+  bool in_targets = false;
+  for (Piece& piece : pieces) {
+    const auto& [text, role, _] = piece.token;
+    in_loops.resize(piece.depth + 1);
+    piece.in_targets = in_targets;
+    piece.starts_loop = role == Role::connective && (text == "for" || (text == "if" && in_loops.back()));
+    if (piece.starts_loop || (role == Role::comma && !in_targets)) in_loops.back() = piece.starts_loop;
+    in_targets = text == "for" ? role != Role::word : in_targets && role != Role::infix;
+  }
+}
+
 }  // namespace
 
 std::vector<Piece> read_pieces(const SourceFile& file, std::span<const Token> tokens) {
@@ -71,6 +85,7 @@ std::vector<Piece> read_pieces(const SourceFile& file, std::span<const Token> to
     piece.depth = open.size();
     if (piece.opens()) open.push_back(i);
   }
+  mark_loops(pieces);
   return pieces;
 }
 

@@ -15,6 +15,8 @@ struct Piece {
   Token token;
   bool spaced = false;  ///< A space comes before it, unless it starts a line.
   bool starts_line = false;
+  bool starts_loop = false;           ///< The `for` or `if` of a comprehension.
+  bool in_targets = false;            ///< From after a `for` up to its `in`.
   std::string_view trailing_comment;  ///< At the end of the line before it.
   /// The comment lines above it. An empty one is a blank line, and no two of those are neighbours.
   std::vector<std::string_view> lines_above;

@@ -5,12 +5,19 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/ops/notation.h"
 
 namespace rewrite {
 namespace {
 
 bool is_among(Op op, std::initializer_list<std::string_view> names) {
   return std::ranges::any_of(names, [&](std::string_view name) { return op.is(Framework::tf, name); });
+}
+
+/// `tf::Xlogy(x, y)`.
+std::string heading_of(Op op) {
+  const Schema* schema = newest_schema(op);
+  return fmt::format("{}({})", op.qualified_name(), schema != nullptr ? join(declared_ports(schema->inputs)) : "x");
 }
 
 }  // namespace
@@ -21,6 +28,7 @@ void Refusals::add_meaningless(Op op, std::string_view site) {
   const bool is_frame =
       is_among(op, {"Switch", "RefSwitch", "Merge", "Enter", "RefEnter", "Exit", "NextIteration", "LoopCond"});
   add(is_variable ? variables_ : is_frame ? frames_ : meaningless_, op.qualified_name(), site);
+  if (!is_variable && !is_frame && !example_) example_ = op;
 }
 
 void Refusals::add_uncovered(Op op, std::string_view site, std::string_view reason) {
@@ -51,9 +59,9 @@ void Refusals::throw_if_any() const {
   if (!meaningless_.empty()) {
     parts.push_back(fmt::format(
         "{} no meaning:{}\nSay what each computes in a rule file of your own, in ONNX ops, and name the file with "
-        "`--rules`:\n  op {}(x) = ...\nOr leave such nodes out with `--output`.",
+        "`--rules`:\n  op {} = ...\nOr leave such nodes out with `--output`.",
         counted(meaningless_.size(), "op") + (meaningless_.size() == 1 ? " has" : " have"), listed(meaningless_),
-        printable(meaningless_.begin()->first)));
+        printable(heading_of(example_))));
   }
   if (!frames_.empty()) {
     parts.push_back(

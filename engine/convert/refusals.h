@@ -26,6 +26,7 @@ class Refusals {
 
   Group variables_;
   Group meaningless_;
+  Op example_;  ///< The first of `meaningless_` that was met.
   Group frames_;
   Group uncovered_;
 };

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Runs the examples in README.md and docs/. Takes the command's path, and runs in the source folder.
+# Runs the examples in README.md, docs/ and examples/. Takes the command's path, and runs in the source folder.
 #
 # A ```rules block is a whole file, whose tests must pass. One that starts with `# NAME.rules` is saved under that name.
 # In a ```console block, each `$ rewrite …` runs beside those files, and must print every line shown under it but `...`.
@@ -36,7 +36,7 @@ console_line() {
   fi
 }
 
-for page in README.md docs/*.md; do
+for page in README.md docs/*.md examples/README.md examples/*/README.md; do
   mkdir -p "$scratch/$page" && cp -r "$root/examples" "$scratch/$page" && cd "$scratch/$page" || exit 1
   fence='' number=0
   while IFS= read -r line; do

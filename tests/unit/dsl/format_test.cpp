@@ -86,6 +86,14 @@ TEST_CASE("a long line breaks at its outermost joint") {
         "param p = f(" + name + ",\n            g(" + name + ", " + name + "))\n");
 }
 
+TEST_CASE("a long comprehension breaks before its clauses, and the parameters stay whole") {
+  const std::string name(80, 'x');
+  const std::string indent(15, ' ');
+  CHECK(formatted("def f(a, b) = [" + name + " if a else b for i, " + name + " in a if " + name + "]") ==
+        "def f(a, b) = [" + name + " if a else b\n" + indent + "for i, " + name + " in a\n" + indent + "if " + name +
+            "]\n");
+}
+
 TEST_CASE("a file with a syntax error is left alone") {
   const SourceFile file{"test.rules", "rule  r: Neg(x"};
   const Formatted result = format_rules(file);

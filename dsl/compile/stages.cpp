@@ -1,0 +1,21 @@
+#include "dsl/compile/stages.h"
+
+#include "dsl/compile/definitions.h"
+#include "dsl/compile/op_declarations.h"
+#include "dsl/compile/rules.h"
+#include "dsl/compile/tests.h"
+
+namespace rewrite::dsl {
+
+void compile_program(Program& program, Modules& modules, bool tests) {
+  declare_definitions(program, modules);
+  declare_ops(program, modules);
+  compile_definitions(program, modules);
+  compile_meanings(program, modules);
+  compile_rules(program, modules);
+  if (tests) compile_tests(program, modules);
+  compile_pattern_functions(program);
+  program.calls.check(program.reporter);
+}
+
+}  // namespace rewrite::dsl
