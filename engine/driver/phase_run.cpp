@@ -82,16 +82,17 @@ bool PhaseRun::activate() {
          }) > 0;
 }
 
-bool PhaseRun::is_wanted(const Level& level, const Node& node) const {
+inline bool PhaseRun::is_wanted(const Level& level, const Node& node) const {
   if (node.state != NodeState::attached || node.pinned || node.kind == NodeKind::input) return false;
   if (node.is_op() && level.index.has_root(node.op)) return true;
   return !level.natives.empty() &&
          std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
 }
 
-void PhaseRun::wake(NodeId node) {
+void PhaseRun::wake(NodeId id) {
+  const Node& node = graph_[id];
   for (Level& level : levels_) {
-    if (!level.queue.holds(node) && is_wanted(level, graph_[node])) level.queue.wake(node);
+    if (!level.queue.holds(id) && is_wanted(level, node)) level.queue.wake(id);
   }
 }
 
@@ -122,6 +123,7 @@ void PhaseRun::follow(const Changes& changes, NodeId root) {
   bool new_op = false;
   for (const NodeId id : changes.added) new_op = note_op(graph_[id]) || new_op;
   if (new_op && activate()) wake_all();
+  const bool root_stays = graph_[root].state == NodeState::attached;
   for (Level& level : levels_) {
     for (const NodeId id : changes.added) {
       if (is_wanted(level, graph_[id])) level.queue.add_now(id);
@@ -129,7 +131,7 @@ void PhaseRun::follow(const Changes& changes, NodeId root) {
     for (const NodeId id : changes.moved) {
       if (level.queue.holds(id)) level.queue.add_now(id);
     }
-    if (is_wanted(level, graph_[root])) level.queue.add_now(root);
+    if (root_stays && is_wanted(level, graph_[root])) level.queue.add_now(root);
   }
 
   const auto release = [&](NodeId id, Read::Aspect aspect) {

@@ -41,7 +41,7 @@ class PhaseRun {
   /// Indexes the entries whose ops the graph now has, and says whether there were any.
   bool activate();
   void wake_all();
-  void wake(NodeId node);
+  void wake(NodeId id);
   void visit(uint32_t level, NodeId node);
   void follow(const Changes& changes, NodeId root);
 

@@ -5,6 +5,18 @@
 #include "engine/graph/queries.h"
 
 namespace rewrite {
+namespace {
+
+/// A large graph does not fit in the cache, and a sweep skips too many nodes for the processor to foresee the next.
+void fetch_ahead(const Graph& graph, std::span<const NodeId> nodes, size_t position) {
+  constexpr size_t kAhead = 12;
+  if (position + kAhead >= nodes.size()) return;
+  const Node& far = graph[nodes[position + kAhead]];
+  __builtin_prefetch(&far);
+  __builtin_prefetch(&far.outputs);
+}
+
+}  // namespace
 
 Queue::Place& Queue::place(NodeId node) {
   if (node.index >= places_.size()) places_.resize(graph_->node_capacity());
@@ -47,7 +59,9 @@ NodeId Queue::take() {
     sweep_.clear();
     next_ = 0;
     bool sorted = true;
-    for (const NodeId node : later_) {
+    for (size_t i = 0; i < later_.size(); ++i) {
+      fetch_ahead(*graph_, later_, i);
+      const NodeId node = later_[i];
       if (!is_current(node, Place::later)) continue;
       place(node) = Place::sweep;
       sorted = sorted && (sweep_.empty() || is_after(node, sweep_.back()));
@@ -58,6 +72,7 @@ NodeId Queue::take() {
     if (sweep_.empty()) return {};
   }
   const bool from_heap = !heap_.empty() && (next_ == sweep_.size() || is_after(sweep_[next_], heap_.front()));
+  if (!from_heap) fetch_ahead(*graph_, sweep_, next_);
   cursor_ = from_heap ? pop_heap() : sweep_[next_++];
   place(cursor_) = Place::none;
   return cursor_;

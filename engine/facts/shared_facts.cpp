@@ -2,7 +2,7 @@
 
 namespace rewrite {
 
-SharedFacts::Key SharedFacts::key_of(const Node& node) const {
+inline SharedFacts::Key SharedFacts::key_of(const Node& node) const {
   Key key{node.op, graph_[node.scope].opset};
   if (!node.is_op() || node.fed || !node.attributes.empty() || node.inputs.size() > key.inputs.size() ||
       node.outputs.size() != 1 || !node.outputs[0]) {

@@ -11,6 +11,7 @@ namespace rewrite {
 namespace {
 
 constexpr uint64_t kLabelGap = uint64_t{1} << 32;
+constexpr size_t kManyUses = 64;
 
 uint32_t slot_count(const Node& node) { return static_cast<uint32_t>(node.inputs.size() + node.controls.size()); }
 
@@ -244,6 +245,8 @@ void Graph::drop_use(NodeId id, uint32_t slot) {
   const Use last = uses[position] = uses.back();
   (*this)[last.node].use_positions[last.slot] = position;
   uses.pop_back();
+  // A shared constant loses its users one by one, and each time its last one, far off in the graph, is written to.
+  if (uses.size() > kManyUses) __builtin_prefetch(&(*this)[uses.back().node].use_positions, 1);
 }
 
 }  // namespace rewrite

@@ -80,7 +80,7 @@ bool Matcher::read_view(const Pattern& pattern, View& view) {
   view.inputs.reserve(node.inputs.size());
   const bool suspect = schema != nullptr && meaning_changed(*schema);
   if (schema == nullptr || (!schema->respelled && !suspect)) {
-    for (const ValueId input : node.inputs) view.inputs.push_back(input ? Datum(input) : None{});
+    for (const ValueId input : node.inputs) input ? view.inputs.emplace_back(input) : view.inputs.emplace_back();
   } else {
     std::optional<Call> call = to_newest(*schema, node);
     if (!call) return refuse("an option of {0} is not known");

@@ -24,7 +24,8 @@ void append_values(const Datum& datum, std::vector<ValueId>& values) {
 
 void Matcher::start(const Plan& plan) {
   plan_ = &plan;
-  frame.assign(plan.match.slots.size(), None{});
+  frame.clear();
+  frame.resize(plan.match.slots.size());
   bound_.assign(frame.size(), 0);
   entered_.assign(plan.match.clauses.size(), 0);
   doubt = nullptr;

@@ -7,6 +7,7 @@
 #include <utility>
 #include <vector>
 
+#include "engine/base/huge_pages.h"
 #include "engine/base/name_map.h"
 #include "engine/graph/graph.h"
 
@@ -14,7 +15,8 @@ namespace rewrite::onnx {
 
 class ValueIndex {
  public:
-  ValueIndex(const Graph& graph, size_t expected) : graph_(graph), slots_(std::bit_ceil(expected + expected / 2 + 8)) {}
+  ValueIndex(const Graph& graph, size_t expected)
+      : graph_(graph), slots_(empty_slots(std::bit_ceil(expected + expected / 2 + 8))) {}
 
   /// False if there is none.
   ValueId find(std::string_view name) const {
@@ -24,7 +26,7 @@ class ValueIndex {
   /// Gives the value that has the name already, if one does.
   ValueId add(ValueId value) {
     if (4 * ++size_ > 3 * slots_.size()) {
-      for (const Slot slot : std::exchange(slots_, std::vector<Slot>(2 * slots_.size()))) {
+      for (const Slot slot : std::exchange(slots_, empty_slots(2 * slots_.size()))) {
         if (slot.value) slots_[locate(graph_[slot.value].name, slot.hash)] = slot;
       }
     }
@@ -42,6 +44,13 @@ class ValueIndex {
     ValueId value;
   };
 
+  static std::vector<Slot> empty_slots(size_t count) {
+    std::vector<Slot> slots;
+    slots.reserve(count);
+    prefer_huge_pages(slots.data(), count * sizeof(Slot));
+    slots.resize(count);
+    return slots;
+  }
   size_t locate(std::string_view name, uint32_t code) const {
     const size_t mask = slots_.size() - 1;
     size_t at = code & mask;
