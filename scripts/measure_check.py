@@ -123,7 +123,7 @@ def examine(program: Path, mutant: Mutant, others: bool) -> list[str]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--program", type=Path, default=Path("build/rewrite"))
+    parser.add_argument("--rewrite", type=Path, default=Path("build/rewrite"))
     parser.add_argument("--rules", type=Path, default=Path("rules"), help="a folder of rule files")
     parser.add_argument("--only", default="", help="a regular expression for the names of the rules")
     parser.add_argument("--sample", type=int, help="how many mutants to draw; by default all")
@@ -139,7 +139,7 @@ def main() -> int:
         for mutant in drawn:
             original = mutant.file.read_text()
             mutant.file.write_text(mutant.text)
-            verdicts = examine(options.program, mutant, options.others)
+            verdicts = examine(options.rewrite, mutant, options.others)
             mutant.file.write_text(original)
             counts.update(verdicts)
             if len(verdicts) > 1:
