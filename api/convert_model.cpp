@@ -37,7 +37,7 @@ ModelConverter::ModelConverter(Framework framework, const SessionOptions& option
   std::vector<RuleSource> sources = options.rules;
   const RuleSource own{fmt::format("{}/meanings/{}_to_onnx.rules", options.library, framework_name(framework))};
   if (std::error_code error; !options.library.empty() && fs::exists(own.path, error)) sources.push_back(own);
-  loaded_ = load_for(framework, sources, options.library);
+  loaded_ = load_for(framework, sources, options.library, false, options.extensions);
   settings_ = param_settings(loaded_, options.params);
   for (const Param& param : loaded_.rules.definitions.params) {
     if (!is_named_by(*param.span.file, own, options.library)) continue;

@@ -38,17 +38,22 @@ std::string opening_comment(const std::string& path) {
 
 }  // namespace
 
-std::string find_library() {
-  std::error_code error;
-  const fs::path beside = fs::read_symlink("/proc/self/exe", error).parent_path();
-  for (const fs::path& prefix : {beside, beside.parent_path()}) {
-    const fs::path folder = fs::canonical(prefix / "share/rewrite/rules", error);
-    if (error) continue;
-    // Messages show these paths, so they are short where they can be.
-    const fs::path relative = folder.lexically_relative(fs::current_path(error));
-    return relative.empty() || *relative.begin() == ".." ? folder : relative;
+std::string library_near(const std::string& folder) {
+  // A shared library may be in `lib/x86_64-linux-gnu`.
+  for (const char* prefix : {".", "..", "../.."}) {
+    std::error_code error;
+    const fs::path library = fs::canonical(fs::path(folder) / prefix / "share/rewrite/rules", error);
+    if (!error) return library;
   }
   return "";
+}
+
+std::string find_library() {
+  std::error_code error;
+  const fs::path library = library_near(fs::read_symlink("/proc/self/exe", error).parent_path());
+  // Messages show these paths, so they are short where they can be.
+  const fs::path relative = library.lexically_relative(fs::current_path(error));
+  return relative.empty() || *relative.begin() == ".." ? library : relative;
 }
 
 std::vector<std::string> rule_files(std::span<const std::string> paths) {
@@ -87,8 +92,9 @@ bool is_shipped(const SourceFile& file, const std::string& library) {
   return !library.empty() && !inside.empty() && *inside.begin() != "..";
 }
 
-Loaded load_for(Framework framework, std::span<const RuleSource> sources, const std::string& library, bool tests) {
-  LoadOptions options{.library = library, .tests = tests};
+Loaded load_for(Framework framework, std::span<const RuleSource> sources, const std::string& library, bool tests,
+                const Extensions* extensions) {
+  LoadOptions options{.library = library, .tests = tests, .extensions = extensions};
   const std::string meanings = fmt::format("{}/meanings/{}.rules", library, framework_name(framework));
   std::error_code error;
   if (!library.empty() && fs::exists(meanings, error)) options.meanings.push_back(meanings);

@@ -9,7 +9,10 @@
 
 namespace rewrite {
 
-/// `share/rewrite/rules` beside the running program or one folder up; empty if there is none.
+/// The real path of `share/rewrite/rules` in this folder or at most two above it; empty if there is none.
+std::string library_near(const std::string& folder);
+
+/// The one near the running program, as messages are to show it.
 std::string find_library();
 
 /// The paths, with each folder replaced by the `.rules` files below it, sorted. Throws for a folder that has none.
@@ -30,7 +33,7 @@ bool is_shipped(const SourceFile& file, const std::string& library);
 
 /// Loads the sources, and after them the shipped meanings of one framework. Throws as `throw_errors` does.
 Loaded load_for(Framework framework, std::span<const RuleSource> sources, const std::string& library,
-                bool tests = false);
+                bool tests = false, const Extensions* extensions = nullptr);
 
 /// Appends those that `all` does not have yet: files that share an import would each repeat its mistakes.
 void add_new_diagnostics(std::vector<Diagnostic>& all, std::span<const Diagnostic> more);

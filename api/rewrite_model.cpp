@@ -44,8 +44,8 @@ class Tracer final : public Observer {
   std::string site_;
 };
 
-bool imports_rule_for(const RuleSource& source, const std::string& library, Framework framework) {
-  const Loaded alone = load_rules({&source, 1}, {.library = library});
+bool imports_rule_for(const RuleSource& source, const SessionOptions& options, Framework framework) {
+  const Loaded alone = load_rules({&source, 1}, {.library = options.library, .extensions = options.extensions});
   return !alone.has_errors() &&
          std::ranges::any_of(alone.rules.rules, [&](const Rule& rule) { return can_match(rule, framework); });
 }
@@ -61,7 +61,7 @@ std::vector<std::string> foreign_files(const RuleSet& rules, const SessionOption
     const auto own = std::ranges::find_if(
         applies, [&](const auto& entry) { return is_named_by(*entry.first, source, options.library); });
     if (any_applies && (own == applies.end() || own->second)) continue;
-    if (!any_applies || !imports_rule_for(source, options.library, framework)) paths.push_back(source.path);
+    if (!any_applies || !imports_rule_for(source, options, framework)) paths.push_back(source.path);
   }
   return paths;
 }

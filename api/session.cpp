@@ -27,7 +27,7 @@ std::vector<std::string> output_names(const Graph& graph, std::span<const std::s
 Session::Session(Model source, const SessionOptions& options)
     : model(std::move(source)),
       limits(options.limits),
-      loaded(load_for(model.graph.framework(), options.rules, options.library)),
+      loaded(load_for(model.graph.framework(), options.rules, options.library, false, options.extensions)),
       inference(model.graph, loaded.rules.definitions, limits, param_settings(loaded, options.params)) {
   Graph& graph = model.graph;
   for (const auto& [name, shape] : options.input_shapes) set_input_shape(graph, name, parse_shape(shape));

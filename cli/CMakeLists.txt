@@ -1,6 +1,3 @@
-find_package(CLI11 REQUIRED)
-find_package(nlohmann_json REQUIRED)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rewrite ${sources})
 target_link_libraries(rewrite PRIVATE rewrite_api CLI11::CLI11 nlohmann_json::nlohmann_json)

@@ -4,6 +4,7 @@
 #include "cli/terminal.h"
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/expr/display.h"
 #include "engine/graph/queries.h"
 #include "engine/match/find.h"
 
@@ -19,7 +20,7 @@ struct Arguments {
 std::string match_line(const Graph& graph, const Found& found) {
   std::vector<std::string> bindings;
   for (const auto& [name, value] : found.bindings)
-    bindings.push_back(printable(fmt::format("{} = {}", name.text(), value)));
+    bindings.push_back(printable(fmt::format("{} = {}", name.text(), display(value, &graph))));
   return fmt::format("{}{}{}\n", describe(graph, found.root), bindings.empty() ? "" : ": ", join(bindings));
 }
 

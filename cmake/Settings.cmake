@@ -18,11 +18,6 @@ if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
-find_package(fmt REQUIRED)
-find_package(Threads REQUIRED)
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(xxhash REQUIRED IMPORTED_TARGET libxxhash)
-
 add_library(rewrite_settings INTERFACE)
 target_include_directories(rewrite_settings INTERFACE ${PROJECT_SOURCE_DIR})
 # Fused multiply-adds would make folded weights depend on the processor.

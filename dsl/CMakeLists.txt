@@ -1,4 +1,2 @@
-find_package(pegtl 3 REQUIRED)
-
 rewrite_add_layer(rewrite_dsl)
 target_link_libraries(rewrite_dsl PUBLIC rewrite_engine PRIVATE taocpp::pegtl)

@@ -1,7 +1,3 @@
-find_package(Protobuf REQUIRED)
-find_package(nlohmann_json REQUIRED)
-pkg_check_modules(minizip REQUIRED IMPORTED_TARGET minizip)
-
 # importers/onnx/onnx.proto is included as "importers/onnx/onnx.pb.h", and imported by the same path.
 set(generated_dir ${CMAKE_CURRENT_BINARY_DIR}/generated)
 file(MAKE_DIRECTORY ${generated_dir})

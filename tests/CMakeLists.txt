@@ -1,5 +1,3 @@
-find_package(doctest REQUIRED)
-
 add_library(rewrite_test_main STATIC unit/main.cpp)
 target_link_libraries(rewrite_test_main PUBLIC rewrite_settings doctest::doctest)
 target_compile_definitions(rewrite_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -33,3 +31,11 @@ rewrite_add_unit_tests(onnx rewrite_importers)
 rewrite_add_unit_tests(dsl rewrite_dsl)
 rewrite_add_unit_tests(engine rewrite_dsl)
 rewrite_add_unit_tests(editing rewrite_dsl)
+rewrite_add_unit_tests(embed rewrite::rewrite)
+
+add_test(NAME install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+  COMMAND bash tests/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_GENERATOR})
+set_property(TEST install PROPERTY ENVIRONMENT CXX=${CMAKE_CXX_COMPILER} "CXXFLAGS=${CMAKE_CXX_FLAGS}")
+# That test builds the example. This target only tells clang-tidy its flags.
+add_library(embed_example OBJECT EXCLUDE_FROM_ALL ../examples/embed/main.cpp)
+target_link_libraries(embed_example PRIVATE rewrite::rewrite)

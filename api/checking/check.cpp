@@ -28,7 +28,7 @@ struct Placed {
 class Checker {
  public:
   Checker(std::span<const std::string> paths, const CheckOptions& options) : options_(options) {
-    for (const std::string& path : rule_files(paths)) files_.emplace_back(path, options.library);
+    for (const std::string& path : rule_files(paths)) files_.emplace_back(RuleSource{path}, options.library);
   }
 
   CheckReport run() {

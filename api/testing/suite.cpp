@@ -47,10 +47,27 @@ bool agree(std::span<const Trial> trials) {
   return std::ranges::all_of(trials, [&](const Trial& trial) { return trial.observed == trials[0].observed; });
 }
 
+std::vector<Trial> trials_of(TestFile& file, size_t test) {
+  std::vector<Trial> trials;
+  for (const RuleTest::Target target : targets_of(file.plain().rules.tests[test])) {
+    const RuleSet& rules = file.with_meanings(target.framework);
+    trials.push_back(run_trial(rules, rules.tests[test], target));
+  }
+  return trials;
+}
+
+TestResult summary(const RuleTest& test, std::span<const Trial> trials, bool updating) {
+  std::vector<std::string> remarks = by_target(test, trials, &Trial::remark, ", ");
+  std::string failure = join(by_target(test, trials, &Trial::failure, ":\n"), "");
+  if (updating && !failure.empty() && !agree(trials)) remarks.emplace_back("not updated: the targets' results differ");
+  return {printable(test.span.file->path), test.span.line(), printable(test.title), std::move(failure),
+          join(remarks, "; ")};
+}
+
 class Suite {
  public:
   Suite(std::span<const std::string> paths, const TestOptions& options) : options_(options) {
-    for (const std::string& path : rule_files(paths)) files_.emplace_back(path, options.library);
+    for (const std::string& path : rule_files(paths)) files_.emplace_back(RuleSource{path}, options.library);
     report_diagnostics();
     choose_rules();
   }
@@ -107,29 +124,13 @@ class Suite {
     return positions;
   }
 
-  static std::vector<Trial> trials_of(TestFile& file, size_t test) {
-    std::vector<Trial> trials;
-    for (const RuleTest::Target target : targets_of(file.plain().rules.tests[test])) {
-      const RuleSet& rules = file.with_meanings(target.framework);
-      trials.push_back(run_trial(rules, rules.tests[test], target));
-    }
-    return trials;
-  }
-
   TestResult result_of(TestFile& file, size_t position) {
     const RuleSet& rules = file.plain().rules;
-    const RuleTest& test = rules.tests[position];
-    TestResult result{printable(file.text().path), test.span.line(), printable(test.title)};
     const std::vector<Trial> trials = trials_of(file, position);
     for (const Trial& trial : trials) {
       for (const uint32_t rule : trial.fired) fired_.insert(identity_of(rules.rules[rule]));
     }
-    result.failure = join(by_target(test, trials, &Trial::failure, ":\n"), "");
-    std::vector<std::string> remarks = by_target(test, trials, &Trial::remark, ", ");
-    if (options_.update && !result.failure.empty() && !agree(trials))
-      remarks.emplace_back("not updated: the targets' results differ");
-    result.remark = join(remarks, "; ");
-    return result;
+    return summary(rules.tests[position], trials, options_.update);
   }
 
   /// Rewrites the file and loads it again. Returns the tests that changed.
@@ -152,7 +153,7 @@ class Suite {
     // A file that loaded is never replaced by one that does not.
     throw_errors(load_rules({&edited, 1}, {.library = options_.library, .tests = true}).diagnostics);
     write_text(path, *edited.text);
-    file = TestFile(path, options_.library);
+    file = TestFile({path}, options_.library);
     return updated;
   }
 
@@ -167,6 +168,10 @@ class Suite {
 
 size_t TestReport::failed() const {
   return std::ranges::count_if(results, [](const TestResult& result) { return !result.failure.empty(); });
+}
+
+TestResult run_test(TestFile& file, size_t position) {
+  return summary(file.plain().rules.tests[position], trials_of(file, position), false);
 }
 
 TestReport run_tests(std::span<const std::string> paths, const TestOptions& options) {

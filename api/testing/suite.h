@@ -8,6 +8,8 @@
 
 namespace rewrite {
 
+class TestFile;
+
 /// All its text is printable.
 struct TestResult {
   std::string file;
@@ -35,6 +37,9 @@ struct TestReport {
 
 /// Takes files and folders. Throws an Error, before any test runs, that shows the mistakes of all the files.
 TestReport run_tests(std::span<const std::string> paths, const TestOptions& options);
+
+/// One test of a file that has no errors, by its position in the rule set.
+TestResult run_test(TestFile& file, size_t position);
 
 /// The report as JUnit's XML, with a suite for each file.
 std::string junit_xml(const TestReport& report);

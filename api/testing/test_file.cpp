@@ -8,12 +8,15 @@
 
 namespace rewrite {
 
-TestFile::TestFile(const std::string& path, const std::string& library)
-    : source_{path}, library_(library), plain_(load_rules({&source_, 1}, {.library = library, .tests = true})) {}
+TestFile::TestFile(RuleSource source, const std::string& library, const Extensions* extensions)
+    : source_(std::move(source)),
+      library_(library),
+      extensions_(extensions),
+      plain_(load_rules({&source_, 1}, {.library = library, .tests = true, .extensions = extensions})) {}
 
 const RuleSet& TestFile::with_meanings(Framework framework) {
   std::optional<Loaded>& loaded = with_meanings_[static_cast<size_t>(framework)];
-  if (!loaded) loaded = load_for(framework, {&source_, 1}, library_, true);
+  if (!loaded) loaded = load_for(framework, {&source_, 1}, library_, true, extensions_);
   return loaded->rules;
 }
 

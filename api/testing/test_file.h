@@ -11,7 +11,7 @@ namespace rewrite {
 
 class TestFile {
  public:
-  TestFile(const std::string& path, const std::string& library);
+  TestFile(RuleSource source, const std::string& library, const Extensions* extensions = nullptr);
 
   const Loaded& plain() const { return plain_; }
   const SourceFile& text() const { return *plain_.rules.files[0]; }
@@ -21,6 +21,7 @@ class TestFile {
  private:
   RuleSource source_;
   std::string library_;
+  const Extensions* extensions_;
   Loaded plain_;
   std::array<std::optional<Loaded>, kFrameworkCount> with_meanings_;
 };

@@ -2,6 +2,8 @@
 
 #include <limits>
 
+#include "dsl/compile/host.h"
+
 namespace rewrite::dsl {
 namespace {
 
@@ -93,6 +95,7 @@ void report_unknown_callee(const Context& context, const Syntax& name) {
   if (!is_op) {
     names.emplace_back("fold");
     for (const Builtin& builtin : all_builtins()) names.push_back(builtin.name);
+    if (const Host* host = host_of(program, context.module)) host->add_builtin_names(names);
     if (context.dialect != Framework::mx) add_op_names(program, context.dialect.value_or(Framework::onnx), names);
   }
   report.suggest(name.text, names);
@@ -124,6 +127,9 @@ Callee find_callee(const Context& context, const Syntax& name) {
     if (const Callee op = bare_op(context, name.text); op.kind == Callee::Kind::op) return op;
   }
   if (definition != nullptr) return {.kind = Callee::Kind::definition, .definition = definition};
+  if (const Host* host = host_of(context.program, context.module)) {
+    if (const Builtin* added = host->builtin(name.text)) return {.kind = Callee::Kind::builtin, .builtin = added};
+  }
   if (name.text == "fold") return {Callee::Kind::fold};
   const Builtin* builtin = find_builtin(name.text);
   return builtin != nullptr ? Callee{.kind = Callee::Kind::builtin, .builtin = builtin} : Callee{};

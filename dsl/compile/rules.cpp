@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "dsl/compile/families.h"
+#include "dsl/compile/host.h"
 #include "dsl/compile/variants.h"
 #include "dsl/syntax/parse.h"
 #include "engine/base/sort_unique.h"
@@ -51,8 +52,8 @@ void read_options(Reporter& reporter, const Syntax& options, Rule& rule) {
 }
 
 /// Several files may each ask for one native, so that they can be run alone or together.
-bool repeats_native(const Rule& a, const Rule& b) {
-  return a.native && b.native && a.span.file != b.span.file && a.phase == b.phase &&
+bool is_same_request(const Rule& a, const Rule& b) {
+  return a.span.file != b.span.file && a.phase == b.phase &&
          std::ranges::all_of(kFlags, [&](const Flag& flag) { return a.*flag.member == b.*flag.member; });
 }
 
@@ -63,11 +64,17 @@ void compile_rule(Program& program, const Module& module, const Syntax& syntax) 
             .documentation = documentation_above(syntax.span)};
   rule.native = syntax.is(Kind::native);
   read_options(program.reporter, syntax[1], rule);
+  Host* host = host_of(program, module);
+  const bool added_before = rule.native && host != nullptr && host->is_scheduled(name.text);
   if (!rule.native) {
     for (const Row& row : family_rows(program, module, syntax[1])) {
       rule.variants.push_back(compile_variant(program, module, syntax, row));
     }
-  } else if (const auto natives = native_rule_names(); std::ranges::count(natives, name.text) == 0) {
+  } else if (auto variant = host != nullptr ? host->native(program, name.text) : std::nullopt) {
+    rule.native = false;
+    rule.variants.push_back(std::move(*variant));
+  } else if (auto natives = native_rule_names(); std::ranges::count(natives, name.text) == 0) {
+    if (host != nullptr) host->add_native_names(natives);
     program.reporter.error(name.span, "unknown native rule {}", quote(name.text))
         .suggest(name.text, natives)
         .help(fmt::format("there are {}", join(std::vector<std::string>(natives.begin(), natives.end()))));
@@ -75,7 +82,8 @@ void compile_rule(Program& program, const Module& module, const Syntax& syntax) 
   std::vector<Rule>& rules = program.rules.rules;
   if (const auto [first, is_new] = program.rule_positions.try_emplace(rule.name.text(), rules.size()); is_new) {
     rules.push_back(std::move(rule));
-  } else if (!repeats_native(rules[*first], rule)) {
+  } else if (const bool same_native = added_before || (rule.native && rules[*first].native);
+             !same_native || !is_same_request(rules[*first], rule)) {
     program.reporter.error(name.span, "there is already a rule {}", quote(name.text))
         .note(rules[*first].span, "this is the first");
   }

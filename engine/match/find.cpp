@@ -5,7 +5,6 @@
 #include <algorithm>
 
 #include "engine/base/sort_unique.h"
-#include "engine/expr/display.h"
 #include "engine/graph/queries.h"
 #include "engine/match/index.h"
 #include "engine/match/matcher.h"
@@ -17,8 +16,7 @@ Found found_at(const Graph& graph, NodeId root, const Match& match, const Matche
   Found found{root, matcher.matched};
   sort_unique(found.nodes, [&](NodeId a, NodeId b) { return comes_before(graph, a, b); });
   for (size_t slot = 0; slot < match.slots.size(); ++slot) {
-    if (!match.slots[slot].empty())
-      found.bindings.emplace_back(match.slots[slot], display(matcher.frame[slot], &graph));
+    if (!match.slots[slot].empty()) found.bindings.emplace_back(match.slots[slot], matcher.frame[slot]);
   }
   return found;
 }

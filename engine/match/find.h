@@ -12,8 +12,8 @@ namespace rewrite {
 struct Found {
   NodeId root;
   std::vector<NodeId> nodes;
-  /// Each named variable with its value, as a message would show it.
-  std::vector<std::pair<Symbol, std::string>> bindings;
+  /// Each named variable with its value.
+  std::vector<std::pair<Symbol, Datum>> bindings;
 };
 
 /// The first match at each node that has one, in graph order.

@@ -25,6 +25,8 @@ only dsl engine
 only importers engine
 only api engine dsl importers
 only cli engine dsl importers api
+only embed engine dsl importers api
+only python embed
 
 if grep -rnE '^#include <(tao|google)/' engine; then
   echo "the engine includes neither PEGTL nor protobuf"
