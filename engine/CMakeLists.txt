@@ -2,7 +2,7 @@ rewrite_add_layer(rewrite_engine)
 target_link_libraries(rewrite_engine PRIVATE Eigen3::Eigen PkgConfig::xxhash)
 
 # The loops that touch every weight.
-set_source_files_properties(tensor/convert.cpp primitives/kernels/combine.cpp
+set_source_files_properties(tensor/convert.cpp expr/tensor_arithmetic.cpp primitives/kernels/combine.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 # Unoptimised, Eigen is too slow to run any model.
 set_source_files_properties(primitives/kernels/product.cpp PROPERTIES COMPILE_OPTIONS -O2)

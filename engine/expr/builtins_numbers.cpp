@@ -8,6 +8,7 @@
 #include "engine/expr/equality.h"
 #include "engine/expr/interpreter.h"
 #include "engine/expr/number_ops.h"
+#include "engine/tensor/blocks.h"
 #include "engine/tensor/transform.h"
 
 namespace rewrite {
@@ -40,14 +41,20 @@ Datum quantify(Interpreter& in, Arguments args) {
   return tally.answer();
 }
 
+bool fits_f32(const Tensor& tensor) { return is_float(tensor.dtype()) && bit_width(tensor.dtype()) <= 32; }
+
 Datum reduce_all(Arithmetic op, const Datum& items, const Limits& limits) {
   std::optional<Datum> total;
   if (op == Arithmetic::add || op == Arithmetic::multiply) total = int64_t{op == Arithmetic::add ? 0 : 1};
   // Rules ask for the extremes of whole weights.
   const auto* tensor = items.as<Tensor>();
-  if (!total && tensor != nullptr && tensor->dtype() == DType::f32 && tensor->count() > 0) {
-    float extreme = tensor->data<float>()[0];
-    for (const float number : tensor->data<float>()) extreme = real_result(op, extreme, number);
+  if (!total && tensor != nullptr && fits_f32(*tensor) && tensor->count() > 0) {
+    float extreme = op == Arithmetic::maximum ? -INFINITY : INFINITY;
+    all_blocks(*tensor, [&](const Tensor& block) {
+      const Tensor floats = cast(block, DType::f32);
+      for (const float number : floats.data<float>()) extreme = real_result(op, extreme, number);
+      return true;
+    });
     return static_cast<double>(extreme);
   }
   visit_leaves(items, [&](const Datum& leaf) {
@@ -100,8 +107,11 @@ Datum extreme(Interpreter& in, Arguments args) {
 Datum is_finite(Interpreter& in, Arguments args) {
   const Datum x = in.content(args[0]);
   // Rules ask this of whole weights.
-  if (const auto* tensor = x.as<Tensor>(); tensor != nullptr && tensor->dtype() == DType::f32) {
-    return std::ranges::all_of(tensor->data<float>(), [](float number) { return std::isfinite(number); });
+  if (const auto* tensor = x.as<Tensor>(); tensor != nullptr && fits_f32(*tensor)) {
+    return all_blocks(*tensor, [](const Tensor& block) {
+      const Tensor floats = cast(block, DType::f32);
+      return std::ranges::all_of(floats.data<float>(), [](float number) { return std::isfinite(number); });
+    });
   }
   Tally all(false);
   visit_leaves(x, [&](const Datum& leaf) {

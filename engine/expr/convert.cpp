@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "engine/expr/display.h"
+#include "engine/tensor/blocks.h"
 #include "engine/tensor/transform.h"
 
 namespace rewrite {
@@ -73,15 +74,22 @@ Datum converted(const Tensor& tensor, DType to) {
   if (!is_numeric(from) || !is_numeric(to)) {
     return uncomputable(fmt::format("{} cannot become {}", dtype_name(from), dtype_name(to)));
   }
-  const bool may_overflow = is_float(to) && highest(from) > highest(to);
-  for (int64_t i = 0; i < tensor.count() && (may_overflow || !is_float(to)); ++i) {
-    const double number = tensor.real(i);
-    const bool held =
-        is_float(to) ? std::abs(number) <= highest(to) || !std::isfinite(number) || std::isfinite(round_to(to, number))
-                     : fits(tensor, i, to);
-    if (!held) return uncomputable(fmt::format("{} does not hold {}", dtype_name(to), number));
-  }
-  return cast(tensor, to);
+  if (is_float(to) && highest(from) <= highest(to)) return cast(tensor, to);
+  const double most = highest(to);
+  double culprit = 0;
+  const bool held = all_blocks(tensor, [&](const Tensor& block) {
+    const bool to_float = is_float(to);
+    int64_t index = 0;
+    for (const double number : block.reals()) {
+      if (to_float ? std::abs(number) <= most || !std::isfinite(number) || std::isfinite(round_to(to, number))
+                   : fits(block, index++, to))
+        continue;
+      culprit = number;
+      return false;
+    }
+    return true;
+  });
+  return held ? cast(tensor, to) : uncomputable(fmt::format("{} does not hold {}", dtype_name(to), culprit));
 }
 
 template <typename T, typename Read>

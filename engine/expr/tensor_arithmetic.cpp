@@ -2,8 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+
 #include "engine/expr/convert.h"
 #include "engine/expr/number_ops.h"
+#include "engine/tensor/blocks.h"
 #include "engine/tensor/transform.h"
 #include "engine/tensor/type.h"
 
@@ -62,8 +66,17 @@ Tensor combine(const Tensor& a, const Tensor& b, const Sizes& sizes, Apply apply
   const T* right = b.data<T>().data();
   T* out = result.mutable_data<T>().data();
   for_each_run(a.sizes(), b.sizes(), sizes, [&](const Run run) {
-    for (int64_t i = 0; i < run.length; ++i)
-      out[run.out + i] = apply(left[run.a + i * run.a_step], right[run.b + i * run.b_step]);
+    const T* x = left + run.a;
+    const T* y = right + run.b;
+    T* z = out + run.out;
+    // With its steps spelt out, a loop becomes vector instructions.
+    if (run.a_step == 1 && run.b_step == 0) {
+      std::transform(x, x + run.length, z, [&, same = *y](T each) { return apply(each, same); });
+    } else if (run.a_step == 1) {
+      std::transform(x, x + run.length, y, z, apply);
+    } else {
+      std::transform(y, y + run.length, z, [&, same = *x](T each) { return apply(same, each); });
+    }
   });
   return result;
 }
@@ -73,6 +86,23 @@ Tensor combine_reals(Arithmetic op, const Tensor& a, const Tensor& b, const Size
   // Scaling is what rules do to whole weights.
   if (op == Arithmetic::multiply) return combine<Real>(a, b, sizes, [](Real x, Real y) { return x * y; });
   return combine<Real>(a, b, sizes, [op](Real x, Real y) { return real_result(op, x, y); });
+}
+
+/// A weight with something smaller is deferred, such as a scale for each of its rows or columns.
+template <typename Real>
+Tensor combine_or_defer(Arithmetic op, const Tensor& a, const Tensor& b, const Sizes& sizes) {
+  const std::array operands{a, b};
+  if (a.count() == b.count() || !is_worth_deferring(a.dtype(), sizes, operands)) {
+    return combine_reals<Real>(op, a, b, sizes);
+  }
+  return defer_rows(a.dtype(), sizes, operands, [=](int64_t begin, int64_t end) {
+    const auto part_of = [&](const Tensor& operand) {
+      return operand.rank() == sizes.size() && operand.sizes()[0] > 1 ? read_rows(operand, begin, end) : operand;
+    };
+    Sizes part = sizes;
+    part[0] = end - begin;
+    return combine_reals<Real>(op, part_of(a), part_of(b), part);
+  });
 }
 
 Datum combine_integers(Arithmetic op, const Tensor& a, const Tensor& b, const Sizes& sizes) {
@@ -133,8 +163,8 @@ Datum compute_tensors(Arithmetic op, const Datum& a, const Datum& b, const Limit
 
   Datum result = !is_float(dtype) ? combine_integers(op, left, right, *sizes)
                  : dtype == DType::f64
-                     ? combine_reals<double>(op, cast(left, dtype), cast(right, dtype), *sizes)
-                     : combine_reals<float>(op, cast(left, DType::f32), cast(right, DType::f32), *sizes);
+                     ? combine_or_defer<double>(op, cast(left, dtype), cast(right, dtype), *sizes)
+                     : combine_or_defer<float>(op, cast(left, DType::f32), cast(right, DType::f32), *sizes);
   if (!result.is<Tensor>()) return result;
   if (is_comparison(op)) return cast(*result.as<Tensor>(), DType::boolean);
   Datum narrowed = to_tensor(result, dtype);

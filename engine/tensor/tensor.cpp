@@ -8,6 +8,7 @@
 #include <cstring>
 #include <mutex>
 
+#include "engine/base/file_pages.h"
 #include "engine/tensor/convert.h"
 #include "engine/tensor/mismatch.h"
 
@@ -17,10 +18,11 @@ namespace {
 /// What a tensor and its reshapings share.
 struct Elements {
   const void* data = nullptr;
-  std::shared_ptr<const void> owner;  ///< While `pending`, the function that loads them.
+  std::shared_ptr<const void> owner;  ///< While `pending`, the function that loads them, or their Recipe.
   std::atomic<const void*> aligned = nullptr;
   std::atomic<uint64_t> hash = 0;  ///< 0 until it is computed.
   std::atomic<bool> pending = false;
+  std::atomic<int> steps = 0;  ///< Above 0 while they are deferred.
   std::mutex mutex;
   /// Holds the few elements that most constants have.
   alignas(8) char local[16] = {};
@@ -70,6 +72,23 @@ std::vector<T> elements_as(DType type, const Tensor& tensor) {
   return numbers;
 }
 
+constexpr int64_t kComparedBytes = 512 << 10;
+
+/// For two tensors of one type and size.
+bool reads_alike(const Tensor& a, const Tensor& b) {
+  const int64_t width = element_bytes(a.dtype());
+  std::string left;
+  std::string right;
+  for (int64_t first = 0; first < a.count() && left == right; first += kComparedBytes / width) {
+    const int64_t count = std::min(kComparedBytes / width, a.count() - first);
+    left.resize(count * width);
+    right.resize(count * width);
+    a.read(first, count, left.data());
+    b.read(first, count, right.data());
+  }
+  return left == right;
+}
+
 }  // namespace
 
 struct Tensor::Body {
@@ -90,13 +109,29 @@ struct Tensor::Body {
     if (!shared.pending) return shared;
     const std::scoped_lock lock(shared.mutex);
     if (!shared.pending) return shared;
-    const Tensor tensor = (*static_cast<const std::function<Tensor()>*>(shared.owner.get()))();
+    const Tensor tensor = shared.steps > 0 ? follow(*static_cast<const Recipe*>(shared.owner.get()))
+                                           : (*static_cast<const std::function<Tensor()>*>(shared.owner.get()))();
     if (!tensor || tensor.dtype() != dtype) mismatch("a tensor's data is not of its type, {}", dtype_name(dtype));
     check_count(sizes, tensor.count());
     shared.data = tensor.body_->loaded().data;
     shared.owner = tensor.body_;
+    shared.steps = 0;
     shared.pending = false;
     return shared;
+  }
+
+  Tensor follow(const Recipe& recipe) const {
+    Tensor tensor = allocate(dtype, sizes);
+    recipe(0, count, tensor.mutable_data<char>().data());
+    return tensor;
+  }
+
+  /// Null unless the elements are deferred.
+  std::shared_ptr<const Recipe> recipe() {
+    Elements& shared = elements();
+    if (shared.steps == 0) return nullptr;
+    const std::scoped_lock lock(shared.mutex);
+    return shared.steps > 0 ? std::static_pointer_cast<const Recipe>(shared.owner) : nullptr;
   }
 };
 
@@ -155,6 +190,15 @@ Tensor Tensor::lazy(DType dtype, Sizes sizes, std::function<Tensor()> load) {
   return tensor;
 }
 
+Tensor Tensor::deferred(DType dtype, Sizes sizes, int steps, Recipe recipe) {
+  Tensor tensor;
+  tensor.body_ = std::make_shared<Body>(dtype, std::move(sizes));
+  tensor.body_->own.owner = std::make_shared<Recipe>(std::move(recipe));
+  tensor.body_->own.steps = std::max(steps, 1);
+  tensor.body_->own.pending = true;
+  return tensor;
+}
+
 Tensor Tensor::from_integers(DType dtype, Sizes sizes, std::span<const int64_t> numbers) {
   return from_numbers(dtype, std::move(sizes), DType::i64, numbers.data(), numbers.size());
 }
@@ -197,6 +241,24 @@ const void* Tensor::aligned() const {
   return elements.aligned;
 }
 
+void Tensor::read(int64_t first, int64_t count, void* out) const {
+  if (dtype() == DType::string || first < 0 || count < 0 || count > this->count() - first) {
+    mismatch("cannot read {} numbers from {} on of {}{}", count, first, dtype_name(dtype()), to_string(sizes()));
+  }
+  if (count == 0) return;
+  if (const auto recipe = body_->recipe()) return (*recipe)(first, count, out);
+  const int64_t width = element_bytes(dtype());
+  const std::string_view range = bytes().substr(first * width, count * width);
+  std::memcpy(out, range.data(), range.size());
+  release_file_pages(range);
+}
+
+int Tensor::deferred_steps() const { return body_->elements().steps; }
+
+bool Tensor::is_outside_memory() const {
+  return deferred_steps() > 0 || (!body_->elements().pending && lies_in_file(bytes()));
+}
+
 double Tensor::real(int64_t index) const { return element_as<double>(DType::f64, *this, index); }
 int64_t Tensor::integer(int64_t index) const { return element_as<int64_t>(DType::i64, *this, index); }
 std::vector<double> Tensor::reals() const { return elements_as<double>(DType::f64, *this); }
@@ -232,6 +294,9 @@ bool Tensor::identical(const Tensor& other) const {
   if (&mine == &theirs) return true;
   if (mine.hash != 0 && theirs.hash != 0 && mine.hash != theirs.hash) return false;
   if (dtype() == DType::string) return std::ranges::equal(data<std::string>(), other.data<std::string>());
+  if (body_->bytes > kComparedBytes && (is_outside_memory() || other.is_outside_memory())) {
+    return reads_alike(*this, other);
+  }
   return bytes().data() == other.bytes().data() || bytes() == other.bytes();
 }
 

@@ -5,11 +5,15 @@
 #include <cstring>
 #include <utility>
 
+#include "engine/base/file_pages.h"
+#include "engine/tensor/blocks.h"
 #include "engine/tensor/convert.h"
 #include "engine/tensor/mismatch.h"
 
 namespace rewrite {
 namespace {
+
+constexpr size_t kMostDeferredParts = 16;
 
 struct Axis {
   int64_t size = 1;
@@ -84,10 +88,37 @@ void check_reach(const Tensor& tensor, const Sizes& sizes, std::span<const int64
   }
 }
 
+/// The reach has been checked.
+Tensor copy_now(const Tensor& tensor, const Sizes& sizes, std::span<const int64_t> strides, int64_t first) {
+  std::vector<Axis> axes = joined_axes(sizes, strides);
+  const auto adjacent = std::find_if(axes.begin() + 1, axes.end(), [](const Axis& axis) { return axis.from == 1; });
+  if (axes[0].from > 1 && adjacent != axes.end()) std::swap(axes[1], *adjacent);
+
+  const void* source = tensor.bytes().data();
+  Tensor result = Tensor::allocate(tensor.dtype(), sizes);
+  void* target = result.mutable_data<char>().data();
+  switch (element_bytes(tensor.dtype())) {
+    case 1: copy_axes<char>(source, first, target, axes); break;
+    case 2: copy_axes<std::array<char, 2>>(source, first, target, axes); break;
+    case 4: copy_axes<std::array<char, 4>>(source, first, target, axes); break;
+    case 8: copy_axes<std::array<char, 8>>(source, first, target, axes); break;
+    case 16: copy_axes<std::array<char, 16>>(source, first, target, axes); break;
+    default:
+      if (tensor.dtype() == DType::string) copy_axes<std::string>(source, first, target, axes);
+  }
+  return result;
+}
+
 }  // namespace
 
 Tensor cast(const Tensor& tensor, DType to, bool saturate) {
   if (tensor.dtype() == to) return tensor;
+  if (const Sizes flat{tensor.count()}; is_numeric(tensor.dtype()) && is_worth_deferring(to, flat, {&tensor, 1})) {
+    const auto part = [=, source = tensor.reshaped(flat)](int64_t begin, int64_t end) {
+      return cast(read_rows(source, begin, end), to, saturate);
+    };
+    return defer_rows(to, flat, {&tensor, 1}, part).reshaped(tensor.sizes());
+  }
   const char* source = tensor.bytes().data();
   Tensor result = Tensor::allocate(to, tensor.sizes());
   convert(tensor.dtype(), source, to, result.mutable_data<char>().data(), tensor.count(), saturate);
@@ -114,25 +145,21 @@ Sizes strides_of(std::span<const int64_t> sizes) {
 Tensor copy_strided(const Tensor& tensor, const Sizes& sizes, std::span<const int64_t> strides, int64_t first) {
   if (element_count(sizes) == 0) return Tensor::allocate(tensor.dtype(), sizes);
   check_reach(tensor, sizes, strides, first);
-  std::vector<Axis> axes = joined_axes(sizes, strides);
+  const std::vector<Axis> axes = joined_axes(sizes, strides);
   const bool in_order = axes[1].size == 1 && (axes[0].from == 1 || axes[0].size == 1);
   if (in_order && axes[0].size == tensor.count()) return tensor.reshaped(sizes);
-  const auto adjacent = std::find_if(axes.begin() + 1, axes.end(), [](const Axis& axis) { return axis.from == 1; });
-  if (axes[0].from > 1 && adjacent != axes.end()) std::swap(axes[1], *adjacent);
-
-  const void* source = tensor.bytes().data();
-  Tensor result = Tensor::allocate(tensor.dtype(), sizes);
-  void* target = result.mutable_data<char>().data();
-  switch (element_bytes(tensor.dtype())) {
-    case 1: copy_axes<char>(source, first, target, axes); break;
-    case 2: copy_axes<std::array<char, 2>>(source, first, target, axes); break;
-    case 4: copy_axes<std::array<char, 4>>(source, first, target, axes); break;
-    case 8: copy_axes<std::array<char, 8>>(source, first, target, axes); break;
-    case 16: copy_axes<std::array<char, 16>>(source, first, target, axes); break;
-    default:
-      if (tensor.dtype() == DType::string) copy_axes<std::string>(source, first, target, axes);
+  if (tensor.deferred_steps() > 0 || !is_worth_deferring(tensor.dtype(), sizes, {&tensor, 1})) {
+    return copy_now(tensor, sizes, strides, first);
   }
-  return result;
+  const auto rows = [=, steps = Sizes(strides.begin(), strides.end())](int64_t begin, int64_t end) {
+    Sizes part = sizes;
+    part[0] = end - begin;
+    Tensor result = copy_now(tensor, part, steps, first + begin * steps[0]);
+    // Each block of a transposition reads from every page of the source.
+    if (end == sizes[0]) release_file_pages(tensor.bytes());
+    return result;
+  };
+  return defer_rows(tensor.dtype(), sizes, {&tensor, 1}, rows);
 }
 
 void copy_elements(const Tensor& source, int64_t from, Tensor& target, int64_t to, int64_t count) {
@@ -191,6 +218,21 @@ Tensor concatenate(std::span<const Tensor> parts, size_t axis) {
     }
   }
   sizes[axis] = total;
+  // Each block reads from every part, which pays only if the parts are few.
+  if (parts.size() <= kMostDeferredParts && is_worth_deferring(parts[0].dtype(), sizes, parts)) {
+    const auto rows = [axis, whole = std::vector(parts.begin(), parts.end())](int64_t begin, int64_t end) {
+      std::vector<Tensor> pieces = whole;
+      for (Tensor& piece : pieces) {
+        const int64_t length = piece.sizes()[0];
+        piece = read_rows(piece, std::clamp<int64_t>(begin, 0, length), std::clamp<int64_t>(end, 0, length));
+        if (axis > 0) continue;
+        begin -= length;
+        end -= length;
+      }
+      return concatenate(pieces, axis);
+    };
+    return defer_rows(parts[0].dtype(), sizes, parts, rows);
+  }
   Tensor result = Tensor::allocate(parts[0].dtype(), sizes);
   if (result.count() == 0) return result;
   const int64_t rows = element_count(std::span(sizes).first(axis));

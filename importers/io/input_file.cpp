@@ -9,6 +9,7 @@
 #include <filesystem>
 
 #include "engine/base/error.h"
+#include "engine/base/file_pages.h"
 #include "engine/base/text.h"
 #include "importers/io/descriptor.h"
 
@@ -44,6 +45,7 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
   if (map == MAP_FAILED) cannot_read(path, std::strerror(errno));
   file->bytes_ = {static_cast<const char*>(map), size};
   file->mapped_ = true;
+  note_file_map(file->bytes_);
   return file;
 }
 
@@ -55,7 +57,9 @@ std::shared_ptr<const InputFile> InputFile::from_bytes(std::string bytes) {
 }
 
 InputFile::~InputFile() {
-  if (mapped_) munmap(const_cast<char*>(bytes_.data()), bytes_.size());
+  if (!mapped_) return;
+  forget_file_map(bytes_);
+  munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
 bool InputFile::is_at(const std::string& path) const {

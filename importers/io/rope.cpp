@@ -2,10 +2,13 @@
 
 #include <array>
 
+#include "engine/tensor/blocks.h"
+
 namespace rewrite {
 namespace {
 
 constexpr size_t kUnfilled = SIZE_MAX;
+constexpr size_t kDeferred = SIZE_MAX - 1;
 
 std::string_view encode_varint(uint64_t value, std::array<char, 10>& buffer) {
   size_t size = 0;
@@ -20,7 +23,7 @@ void Rope::borrow(std::string_view bytes) {
   if (bytes.empty()) return;
   size_ += bytes.size();
   Piece* last = pieces_.empty() ? nullptr : &pieces_.back();
-  if (last != nullptr && last->borrowed != nullptr && last->borrowed + last->size == bytes.data()) {
+  if (last != nullptr && last->borrowed != nullptr && last->offset == 0 && last->borrowed + last->size == bytes.data()) {
     last->size += bytes.size();
   } else {
     pieces_.push_back({bytes.data(), 0, bytes.size()});
@@ -42,6 +45,17 @@ void Rope::adopt(std::string bytes) {
   auto owner = std::make_shared<const std::string>(std::move(bytes));
   borrow(*owner);
   keep(std::move(owner));
+}
+
+void Rope::elements(const Tensor& tensor) {
+  auto kept = std::make_shared<const Tensor>(tensor);
+  if (tensor.deferred_steps() == 0) {
+    borrow(tensor.bytes());
+  } else {
+    pieces_.push_back({reinterpret_cast<const char*>(kept.get()), kDeferred, static_cast<size_t>(tensor.count()) * element_bytes(tensor.dtype())});
+    size_ += pieces_.back().size;
+  }
+  keep(std::move(kept));
 }
 
 void Rope::varint(uint64_t value) {
@@ -107,7 +121,14 @@ void Rope::close_length(size_t slot, uint64_t length) {
 
 void Rope::for_each(const std::function<void(std::string_view)>& visit) const {
   for (const Piece& piece : pieces_) {
-    visit({piece.borrowed != nullptr ? piece.borrowed : owned_.data() + piece.offset, piece.size});
+    if (piece.offset != kDeferred) {
+      visit({piece.borrowed != nullptr ? piece.borrowed : owned_.data() + piece.offset, piece.size});
+      continue;
+    }
+    all_blocks(*reinterpret_cast<const Tensor*>(piece.borrowed), [&](const Tensor& block) {
+      visit(block.bytes());
+      return true;
+    });
   }
 }
 

@@ -13,6 +13,8 @@
 
 namespace rewrite {
 
+class Tensor;
+
 class Rope {
  public:
   uint64_t size() const { return size_; }
@@ -22,6 +24,8 @@ class Rope {
   void copy(std::string_view bytes);
   /// Owns the bytes without copying them.
   void adopt(std::string bytes);
+  /// A tensor's elements in the memory layout. Deferred ones are computed block by block, as the rope is read.
+  void elements(const Tensor& tensor);
   /// Keeps the owner of borrowed bytes alive.
   void keep(std::shared_ptr<const void> owner) { owners_.push_back(std::move(owner)); }
 
@@ -43,14 +47,14 @@ class Rope {
     close_length(slot, size_ - start);
   }
 
-  /// Calls `visit` with each range in order.
+  /// Calls `visit` with each range in order. A range may be gone when `visit` returns.
   void for_each(const std::function<void(std::string_view)>& visit) const;
   std::string flatten() const;
 
  private:
   struct Piece {
     const char* borrowed = nullptr;  ///< Null for a range of `owned_`.
-    size_t offset = 0;
+    size_t offset = 0;               ///< Not 0 with `borrowed` only for a deferred Tensor, which that points to.
     size_t size = 0;
   };
 

@@ -119,7 +119,7 @@ void encode_array(const Array& array, bool numpy_shapes, Rope& out) {
   put(out, static_cast<int32_t>(tensor.rank()));
   for (const int64_t size : tensor.sizes()) put(out, size);
   for (const int32_t field : {kCpu, 0, *flag}) put(out, field);
-  out.borrow(tensor.bytes());
+  out.elements(tensor);
 }
 
 }  // namespace

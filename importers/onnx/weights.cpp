@@ -48,7 +48,7 @@ void Weights::write(const Tensor& tensor, std::string_view name) {
   const auto size = static_cast<uint64_t>(packed_size(tensor.dtype(), tensor.count()));
   const auto add_elements = [&](Rope& rope) {
     if (bit_width(tensor.dtype()) % 8 != 0) return rope.adopt(pack(tensor));
-    rope.borrow(tensor.bytes());
+    rope.elements(tensor);
   };
   if (goes_outside(size)) {
     refer_outside(size);

@@ -16,11 +16,15 @@ uint64_t mixed(uint64_t hash, uint64_t part) { return (hash ^ part) * 0x9E3779B9
 
 /// Of a large tensor it reads two samples, so that finding no twin does not read every weight.
 uint64_t content_key(const Tensor& tensor) {
-  constexpr size_t kSample = 1024;
-  if (tensor.dtype() == DType::string || tensor.bytes().size() <= 2 * kSample) return tensor.hash();
-  const std::string_view bytes = tensor.bytes();
-  const std::hash<std::string_view> hash;
-  return mixed(mixed(bytes.size(), hash(bytes.substr(0, kSample))), hash(bytes.substr(bytes.size() - kSample)));
+  constexpr int64_t kSample = 256;
+  if (!is_numeric(tensor.dtype()) || tensor.count() <= 4 * kSample) return tensor.hash();
+  std::string sample(kSample * element_bytes(tensor.dtype()), '\0');
+  auto key = static_cast<uint64_t>(tensor.count());
+  for (const int64_t first : {int64_t{0}, tensor.count() - kSample}) {
+    tensor.read(first, kSample, sample.data());
+    key = mixed(key, std::hash<std::string>()(sample));
+  }
+  return key;
 }
 
 /// The inputs, in an order that two equal nodes share.

@@ -1,0 +1,68 @@
+#include "engine/tensor/blocks.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace rewrite {
+namespace {
+
+/// A few blocks fit in the processor's cache together.
+constexpr int64_t kBlockBytes = 512 << 10;
+/// A transposition reads whole cache lines only if a block has several rows.
+constexpr int64_t kMostRowBytes = kBlockBytes / 8;
+/// Each read runs every step again, so a longer chain is computed once and kept.
+constexpr int kMostSteps = 6;
+
+int steps_after(std::span<const Tensor> sources) {
+  int steps = 0;
+  for (const Tensor& source : sources) steps = std::max(steps, source.deferred_steps());
+  return steps + 1;
+}
+
+}  // namespace
+
+bool is_worth_deferring(DType dtype, const Sizes& sizes, std::span<const Tensor> sources) {
+  if (sizes.empty() || !is_numeric(dtype)) return false;
+  const int64_t count = element_count(sizes);
+  const int64_t width = element_bytes(dtype);
+  return count > kMostRowBytes / width && count / sizes[0] <= kMostRowBytes / width &&
+         std::ranges::any_of(sources, &Tensor::is_outside_memory) && steps_after(sources) <= kMostSteps;
+}
+
+Tensor defer_rows(DType dtype, const Sizes& sizes, std::span<const Tensor> sources, RowMaker make) {
+  const int64_t row = element_count(sizes) / sizes[0];
+  const int64_t width = element_bytes(dtype);
+  const int64_t most_rows = std::max<int64_t>(kBlockBytes / width / row, 1);
+  auto recipe = [=, make = std::move(make)](int64_t first, int64_t count, void* out) {
+    const int64_t last = first + count;
+    for (int64_t at = first; at < last;) {
+      const int64_t begin = at / row;
+      const int64_t end = std::min(begin + most_rows, (last - 1) / row + 1);
+      const int64_t taken = std::min(end * row, last) - at;
+      make(begin, end).read(at - begin * row, taken, static_cast<char*>(out) + (at - first) * width);
+      at += taken;
+    }
+  };
+  return Tensor::deferred(dtype, sizes, steps_after(sources), std::move(recipe));
+}
+
+Tensor read_rows(const Tensor& tensor, int64_t begin, int64_t end) {
+  Sizes sizes = tensor.sizes();
+  const int64_t row = sizes[0] > 0 ? tensor.count() / sizes[0] : 0;
+  sizes[0] = end - begin;
+  Tensor rows = Tensor::allocate(tensor.dtype(), std::move(sizes));
+  tensor.read(begin * row, rows.count(), rows.mutable_data<char>().data());
+  return rows;
+}
+
+bool all_blocks(const Tensor& tensor, FunctionRef<bool(const Tensor&)> holds) {
+  const int64_t length = kBlockBytes / std::max(element_bytes(tensor.dtype()), 1);
+  if (tensor.count() <= kMostRowBytes / 8 || !is_numeric(tensor.dtype())) return holds(tensor);
+  const Tensor flat = tensor.reshaped({tensor.count()});
+  for (int64_t first = 0; first < flat.count(); first += length) {
+    if (!holds(read_rows(flat, first, std::min(first + length, flat.count())))) return false;
+  }
+  return true;
+}
+
+}  // namespace rewrite
