@@ -23,7 +23,8 @@ void Rope::borrow(std::string_view bytes) {
   if (bytes.empty()) return;
   size_ += bytes.size();
   Piece* last = pieces_.empty() ? nullptr : &pieces_.back();
-  if (last != nullptr && last->borrowed != nullptr && last->offset == 0 && last->borrowed + last->size == bytes.data()) {
+  if (last != nullptr && last->borrowed != nullptr && last->offset == 0 &&
+      last->borrowed + last->size == bytes.data()) {
     last->size += bytes.size();
   } else {
     pieces_.push_back({bytes.data(), 0, bytes.size()});
@@ -52,7 +53,8 @@ void Rope::elements(const Tensor& tensor) {
   if (tensor.deferred_steps() == 0) {
     borrow(tensor.bytes());
   } else {
-    pieces_.push_back({reinterpret_cast<const char*>(kept.get()), kDeferred, static_cast<size_t>(tensor.count()) * element_bytes(tensor.dtype())});
+    pieces_.push_back({reinterpret_cast<const char*>(kept.get()), kDeferred,
+                       static_cast<size_t>(tensor.count()) * element_bytes(tensor.dtype())});
     size_ += pieces_.back().size;
   }
   keep(std::move(kept));

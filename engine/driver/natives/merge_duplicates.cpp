@@ -1,6 +1,8 @@
 // Of two equal constants, or two pure nodes that do the same to the same inputs, keeps one.
 #include <algorithm>
+#include <bit>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "engine/base/error.h"
 #include "engine/commit/equivalence.h"
@@ -8,9 +10,13 @@
 #include "engine/facts/effects.h"
 #include "engine/graph/queries.h"
 #include "engine/ops/spelling.h"
+#include "engine/tensor/blocks.h"
 
 namespace rewrite {
 namespace {
+
+/// More nodes than this under one quick key are told apart by a thorough one.
+constexpr size_t kCrowd = 4;
 
 uint64_t mixed(uint64_t hash, uint64_t part) { return (hash ^ part) * 0x9E3779B97F4A7C15 + (hash >> 29); }
 
@@ -50,6 +56,27 @@ uint64_t operation_key(const Environment& environment, const Node& node) {
   return key;
 }
 
+/// Covers what the quick keys leave out: all of a constant, or the attributes that are one number.
+uint64_t thorough_key(const Environment& environment, const Node& node) {
+  uint64_t key = 0;
+  if (!node.is_op()) {
+    all_blocks(environment.graph[node.outputs[0]].constant, [&](const Tensor& block) {
+      key = mixed(key, block.hash());
+      return true;
+    });
+    return key;
+  }
+  const Schema* schema = node.op.framework() == Framework::onnx ? environment.schema(node) : nullptr;
+  if (schema == nullptr) return key;
+  for (const AttributeSchema& known : schema->attributes) {
+    const AttributeValue* given = find_attribute(node.attributes, known.name);
+    const AttributeValue value = given != nullptr ? coerce(*given, known.kind).value_or(*given) : known.fallback;
+    if (const auto* whole = std::get_if<int64_t>(&value)) key = mixed(key + 1, static_cast<uint64_t>(*whole));
+    if (const auto* real = std::get_if<double>(&value)) key = mixed(key + 1, std::bit_cast<uint64_t>(*real));
+  }
+  return key;
+}
+
 bool are_twins(const Environment& environment, const Node& a, const Node& b) {
   if (a.scope != b.scope || a.kind != b.kind || a.controls != b.controls || a.device != b.device) return false;
   if (!a.is_op()) return environment.graph[a.outputs[0]].constant.identical(environment.graph[b.outputs[0]].constant);
@@ -77,27 +104,43 @@ class MergeDuplicates final : public Native {
   bool wants(const Node& node) const override { return bodies_of(node).empty() && !node.outputs.empty(); }
 
   bool attempt(const NativeSite& site) override {
-    const Graph& graph = site.graph;
     const Environment& environment = site.inference.environment();
-    const Node& node = graph[site.node];
-    if (is_running_statistic(graph, node)) return false;
-    uint64_t key = 0;
+    if (is_running_statistic(site.graph, site.graph[site.node])) return false;
+    NodeId* twin = nullptr;
     try {
-      key = node.is_op() ? operation_key(environment, node) : content_key(graph[node.outputs[0]].constant);
+      twin = find_or_remember(environment, site.node);
     } catch (const Error&) {
       return false;  // A sparse or repeated constant that is too large to spell out.
     }
-    std::vector<NodeId>& seen = seen_[mixed(key, node.scope.index)];
-    std::erase_if(seen, [&](NodeId id) { return id == site.node || graph[id].state != NodeState::attached; });
-    const auto twin = std::ranges::find_if(seen, [&](NodeId id) { return are_twins(environment, node, graph[id]); });
-    if (twin == seen.end()) {
-      seen.push_back(site.node);
-      return false;
-    }
+    if (twin == nullptr) return false;
     // Only the first of its kind is remembered, or many twins that cannot merge would take quadratic time.
     NodeId second = site.node;
-    if (is_preferred(graph, node, graph[*twin])) std::swap(second, *twin);
+    if (is_preferred(site.graph, site.graph[second], site.graph[*twin])) std::swap(second, *twin);
     return effects_of(site.inference, site.node) == Effects::pure && merge(site, *twin, second);
+  }
+
+  /// The place of a remembered twin. If there is none, the node is remembered.
+  NodeId* find_or_remember(const Environment& environment, NodeId id) {
+    const Graph& graph = environment.graph;
+    const Node& node = graph[id];
+    const auto find_in = [&](std::vector<NodeId>& seen) {
+      std::erase_if(seen, [&](NodeId other) { return other == id || graph[other].state != NodeState::attached; });
+      const auto twin =
+          std::ranges::find_if(seen, [&](NodeId other) { return are_twins(environment, node, graph[other]); });
+      return twin != seen.end() ? &*twin : nullptr;
+    };
+    const uint64_t key =
+        mixed(node.is_op() ? operation_key(environment, node) : content_key(graph[node.outputs[0]].constant),
+              node.scope.index);
+    std::vector<NodeId>* seen = &seen_[key];
+    if (NodeId* twin = find_in(*seen)) return twin;
+    if (seen->size() >= kCrowd) crowded_.insert(key);
+    if (crowded_.contains(key)) {
+      seen = &seen_[mixed(key + 1, thorough_key(environment, node))];
+      if (NodeId* twin = find_in(*seen)) return twin;
+    }
+    seen->push_back(id);
+    return nullptr;
   }
 
   static bool merge(const NativeSite& site, NodeId first, NodeId second) {
@@ -117,6 +160,7 @@ class MergeDuplicates final : public Native {
   }
 
   std::unordered_map<uint64_t, std::vector<NodeId>> seen_;
+  std::unordered_set<uint64_t> crowded_;
 };
 
 }  // namespace

@@ -1,0 +1,81 @@
+#include "engine/tensor/blocks.h"
+
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <array>
+#include <numeric>
+
+#include "engine/base/error.h"
+#include "engine/base/file_pages.h"
+#include "engine/tensor/transform.h"
+
+namespace rewrite {
+namespace {
+
+/// 0, 1, 2, ... as i32, outside memory.
+Tensor deferred_count(const Sizes& sizes) {
+  return Tensor::deferred(DType::i32, sizes, 1, [](int64_t first, int64_t count, void* out) {
+    std::iota(static_cast<int32_t*>(out), static_cast<int32_t*>(out) + count, static_cast<int32_t>(first));
+  });
+}
+
+std::vector<int32_t> read(const Tensor& tensor, int64_t first, int64_t count) {
+  std::vector<int32_t> numbers(count);
+  tensor.read(first, count, numbers.data());
+  return numbers;
+}
+
+}  // namespace
+
+TEST_CASE("a deferred tensor stays so until its bytes are asked for") {
+  const Tensor tensor = deferred_count({10, 10});
+  CHECK(read(tensor.reshaped({100}), 41, 2) == std::vector{41, 42});
+  CHECK(tensor.is_outside_memory());
+  CHECK(tensor.integer(99) == 99);
+  CHECK_FALSE(tensor.is_outside_memory());
+  CHECK(read(tensor, 98, 2) == std::vector{98, 99});
+  CHECK_THROWS_AS(read(tensor, 99, 2), Error);
+}
+
+TEST_CASE("a deferred concatenation can be read from any place") {
+  const std::array parts{deferred_count({500, 300}), deferred_count({500, 300})};
+  const Tensor wide = concatenate(parts, 1);
+  const Tensor tall = concatenate(parts, 0);
+  CHECK(read(wide, 600 * 7 + 299, 2) == std::vector{300 * 7 + 299, 300 * 7});
+  CHECK(read(wide, 600 * 7 + 599, 2) == std::vector{300 * 7 + 299, 300 * 8});
+  CHECK(read(tall, 149'999, 2) == std::vector{149'999, 0});
+
+  std::vector<int32_t> expected(300'000);
+  std::ranges::generate(expected, [at = 0]() mutable { return at++ % 150'000; });
+  CHECK(read(tall, 0, 300'000) == expected);
+  CHECK(wide.deferred_steps() == 2);
+  CHECK(tall.deferred_steps() == 2);
+}
+
+TEST_CASE("a long chain of deferred steps is cut short") {
+  Tensor tensor = deferred_count({20'000});
+  for (int i = 0; i < 50; ++i) {
+    tensor = cast(cast(tensor, DType::f32), DType::i32);
+    CHECK(tensor.deferred_steps() < 10);
+  }
+  CHECK(read(tensor, 19'999, 1) == std::vector{19'999});
+}
+
+TEST_CASE("large tensors that differ only in their last element are not identical") {
+  const Tensor tensor = deferred_count({300'001});
+  Tensor other = read_rows(tensor, 0, 300'001);
+  CHECK(tensor.identical(other));
+  other.mutable_data<int32_t>().back() = 0;
+  CHECK_FALSE(tensor.identical(other));
+  CHECK(tensor.is_outside_memory());
+}
+
+TEST_CASE("memory that maps no file is never given back") {
+  const std::string text(1 << 20, 'x');
+  CHECK_FALSE(lies_in_file(text));
+  release_file_pages(text);
+  CHECK(text.find_first_not_of('x') == std::string::npos);
+}
+
+}  // namespace rewrite
