@@ -3,6 +3,7 @@ project(rewrite VERSION 0.1.0 LANGUAGES NONE)
 
 option(REWRITE_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(REWRITE_WERROR "Treat warnings as errors" OFF)
+option(REWRITE_SANITIZE "Build with ASan and UBSan, and build the fuzzers; needs clang" OFF)
 
 include(cmake/Dependencies.cmake)
 include(cmake/Settings.cmake)

@@ -110,7 +110,7 @@ int run(const Arguments& arguments) {
 
   if (!arguments.feed.empty() && !arguments.verify) fail("`--feed` gives inputs to `--verify`, which is not asked for");
   options.verify = arguments.verify;
-  if (!arguments.feed.empty()) options.feed = read_npz(arguments.feed);
+  if (!arguments.feed.empty()) options.feed = read_npz(arguments.feed, options.session.limits);
   Progress progress(!arguments.quiet && !arguments.trace);
   const bool reports = !arguments.report.empty();
   if (reports) check_page_path(arguments.report, files_named(arguments));

@@ -17,7 +17,7 @@ struct Arguments {
 int run(const Arguments& arguments) {
   Session& session = arguments.model.open();
   const std::vector<NamedTensor> inputs =
-      arguments.feed.empty() ? std::vector<NamedTensor>() : read_npz(arguments.feed);
+      arguments.feed.empty() ? std::vector<NamedTensor>() : read_npz(arguments.feed, session.limits);
   std::vector<NamedTensor> outputs;
   try {
     outputs = run_model(session, inputs);

@@ -8,6 +8,7 @@
 #include <memory>
 
 #include "engine/base/error.h"
+#include "engine/base/function_ref.h"
 #include "engine/base/text.h"
 #include "importers/io/npy.h"
 #include "importers/io/output_files.h"
@@ -71,6 +72,25 @@ std::string read_member(unzFile zip, uint64_t stated_size, size_t archive_size) 
   return bytes;
 }
 
+/// Makes each member the current one, and visits its array's name and its stated size.
+void for_each_member(unzFile zip, FunctionRef<void(const std::string&, uint64_t)> visit) {
+  std::string buffer(UINT16_MAX + 1, '\0');
+  for (int status = unzGoToFirstFile(zip); status != UNZ_END_OF_LIST_OF_FILE; status = unzGoToNextFile(zip)) {
+    unz_file_info64 info{};
+    if (status != UNZ_OK ||
+        unzGetCurrentFileInfo64(zip, &info, buffer.data(), buffer.size(), nullptr, 0, nullptr, 0) != UNZ_OK) {
+      fail("the archive is truncated or damaged");
+    }
+    std::string name = buffer.substr(0, info.size_filename);
+    if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
+    try {
+      visit(name, info.uncompressed_size);
+    } catch (const Error& error) {
+      fail("array {}: {}", quote(name), error.what());
+    }
+  }
+}
+
 void write_member(zipFile zip, const NamedTensor& array, bool compress) {
   const std::string bytes = serialize_npy(array.tensor);
   const std::string name = array.name + std::string(kSuffix);
@@ -90,7 +110,7 @@ void write_member(zipFile zip, const NamedTensor& array, bool compress) {
 
 }  // namespace
 
-std::vector<NamedTensor> parse_npz(std::string_view bytes) {
+std::vector<NamedTensor> parse_npz(std::string_view bytes, const Limits& limits) {
   if (bytes.starts_with("\x93NUMPY")) fail("this is one unnamed array (.npy); save named ones with numpy.savez");
   if (!bytes.starts_with("PK")) fail("this is not an .npz archive");
   // An archive of no files is only its closing record, which minizip does not open.
@@ -100,30 +120,23 @@ std::vector<NamedTensor> parse_npz(std::string_view bytes) {
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &functions), unzClose);
   if (!zip) fail("the archive is truncated or damaged");
 
+  // Members may overlap, so only their sum bounds the memory.
+  auto room = static_cast<uint64_t>(limits.tensor_bytes);
+  for_each_member(zip.get(), [&](const std::string& /*name*/, uint64_t size) {
+    if (size > room) past_limit("tensor_bytes", limits.tensor_bytes, "the unpacked size of the archive");
+    room -= size;
+  });
   std::vector<NamedTensor> arrays;
-  std::string buffer(UINT16_MAX + 1, '\0');
-  for (int status = unzGoToFirstFile(zip.get()); status != UNZ_END_OF_LIST_OF_FILE;
-       status = unzGoToNextFile(zip.get())) {
-    unz_file_info64 info{};
-    if (status != UNZ_OK ||
-        unzGetCurrentFileInfo64(zip.get(), &info, buffer.data(), buffer.size(), nullptr, 0, nullptr, 0) != UNZ_OK) {
-      fail("the archive is truncated or damaged");
-    }
-    std::string name = buffer.substr(0, info.size_filename);
-    if (name.ends_with(kSuffix)) name.resize(name.size() - kSuffix.size());
-    try {
-      arrays.push_back({name, parse_npy(read_member(zip.get(), info.uncompressed_size, bytes.size()))});
-    } catch (const Error& error) {
-      fail("array {}: {}", quote(name), error.what());
-    }
-  }
+  for_each_member(zip.get(), [&](const std::string& name, uint64_t size) {
+    arrays.push_back({name, parse_npy(read_member(zip.get(), size, bytes.size()))});
+  });
   return arrays;
 }
 
-std::vector<NamedTensor> read_npz(const std::string& path) {
+std::vector<NamedTensor> read_npz(const std::string& path, const Limits& limits) {
   const auto file = InputFile::open(path);
   try {
-    return parse_npz(file->bytes());
+    return parse_npz(file->bytes(), limits);
   } catch (const Error& error) {
     fail("{}: {}", printable(path), error.what());
   }

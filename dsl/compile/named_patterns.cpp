@@ -10,7 +10,6 @@
 namespace rewrite::dsl {
 namespace {
 
-constexpr size_t kMostExpandedTerms = 10'000;
 constexpr size_t kMostArgumentTerms = 1'000;
 
 size_t size_of(const Expr& expr) {
@@ -27,8 +26,7 @@ class Instance {
         at{.context = {.program = program, .module = *definition.module, .scope = scope, .inside = &definition},
            .draft = draft,
            .statements = statements,
-           .mentions = &returned,
-           .in_expansion = true},
+           .mentions = &returned},
         syntax_(*definition.syntax) {
     for (const Syntax& parameter : syntax_[1].children()) {
       parameters.push_back(&scope.declare(parameter_name(parameter), Origin::parameter));
@@ -103,7 +101,7 @@ Pattern expand(const PatternContext& at, Definition& definition, const Syntax& c
   const auto arguments = assign_arguments(program.reporter, call, definition.parameters,
                                           [&](size_t i) { return definition.defaults[i].function == nullptr; });
   if (!arguments) return {};
-  if (at.draft.expanded_terms > kMostExpandedTerms) {
+  if (at.draft.terms > MatchDraft::kMostTerms) {
     program.reporter.follow_on();
     return {};
   }
@@ -130,12 +128,7 @@ Pattern expand(const PatternContext& at, Definition& definition, const Syntax& c
     }
     parameter.stands_for = &values[i];
   }
-  const bool fitted = at.draft.expanded_terms <= kMostExpandedTerms;
   instance.compile_body(expansion);
-  if (fitted && at.draft.expanded_terms > kMostExpandedTerms) {
-    program.reporter.error(call.span, "written out, the named patterns here have more than {} terms",
-                           kMostExpandedTerms);
-  }
   return expansion;
 }
 

@@ -199,7 +199,10 @@ Pattern by_kind(const PatternContext& at, const Syntax& term) {
 
 Pattern compile_pattern(const PatternContext& at, const Syntax& term) {
   Program& program = at.context.program;
-  if (at.in_expansion) ++at.draft.expanded_terms;
+  if (at.draft.terms++ == MatchDraft::kMostTerms) {
+    program.reporter.error(term.span, "with its named patterns written out, a match has more than {} terms",
+                           MatchDraft::kMostTerms);
+  }
   if (program.pattern_depth == kMostDepth) {
     program.reporter.error(term.span, "with its named patterns written out, a pattern is more than {} deep",
                            kMostDepth);

@@ -20,9 +20,11 @@ struct Wiring {
 
 /// A Match while it is compiled.
 struct MatchDraft {
+  /// Named patterns can multiply them, and the matcher keeps each one that holds on its stack.
+  static constexpr size_t kMostTerms = 4'000;
   Match match;
   bool allows_bodies = false;
-  size_t expanded_terms = 0;
+  size_t terms = 0;
 };
 
 struct PatternContext {
@@ -31,7 +33,6 @@ struct PatternContext {
   std::vector<Wiring>& statements;  ///< Those of the scope.
   std::vector<Wiring::Mention>* mentions = nullptr;
   bool is_value = true;
-  bool in_expansion = false;
 };
 
 Pattern compile_pattern(const PatternContext& at, const Syntax& term);

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "engine/base/limits.h"
+#include "engine/expr/bounds.h"
 #include "engine/expr/convert.h"
 #include "engine/expr/number_ops.h"
 #include "engine/expr/tensor_arithmetic.h"
@@ -71,8 +72,11 @@ Datum compute_lists(Arithmetic op, const Datum& a, const Datum& b, const Limits&
   const size_t n = right.items->size();
   if (m != n && m != 1 && n != 1) return uncomputable(fmt::format("lists of {} and {} items do not broadcast", m, n));
   std::vector<Datum> items;
+  size_t size = 0;
   for (size_t i = 0; i < (m == 1 ? n : m); ++i) {
     items.push_back(compute(op, (*left.items)[m == 1 ? 0 : i], (*right.items)[n == 1 ? 0 : i], limits));
+    // Broadcasting multiplies sizes.
+    if (m != n) check_list_length(size += checked_size(items.back(), limits), limits);
   }
   return make_list(std::move(items));
 }

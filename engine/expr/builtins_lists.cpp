@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "engine/expr/arithmetic.h"
+#include "engine/expr/bounds.h"
 #include "engine/expr/builtin_families.h"
 #include "engine/expr/convert.h"
 #include "engine/expr/equality.h"
@@ -17,7 +18,7 @@ namespace {
 Datum listed(Interpreter& in, const Datum& datum) {
   if (datum.is<List>()) return datum;
   const Datum plain = in.content(datum);
-  const std::optional<List> list = as_list(plain);
+  const std::optional<List> list = checked_list(plain, in.environment.limits);
   return list ? Datum(*list) : not_a("a list", plain);
 }
 
@@ -95,6 +96,7 @@ Datum zip(Interpreter& in, Arguments args) {
     Datum list = listed(in, args[column]);
     if (!list.is<List>()) return list;
     const std::vector<Datum>& items = *list.as<List>()->items;
+    check_list_length(items.size() * args.size(), in.environment.limits);
     if (column == 0) rows.resize(items.size());
     if (items.size() != rows.size()) return uncomputable("the lists differ in length");
     for (size_t i = 0; i < items.size(); ++i) rows[i].push_back(items[i]);

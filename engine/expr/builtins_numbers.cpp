@@ -82,6 +82,7 @@ Datum reduce_axes(Arithmetic op, const Datum& items, const Datum& along, const L
   order.insert(order.end(), reduced.begin(), reduced.end());
   const int64_t rows = element_count(kept);
   if (rows == 0) return Tensor::allocate(tensor.dtype(), kept);
+  check_list_length(rows, limits);
   const List table = *as_list(transpose(tensor, order).reshaped({rows, tensor.count() / rows}));
   std::vector<Datum> totals;
   for (const Datum& row : *table.items) totals.push_back(reduce_all(op, row, limits));

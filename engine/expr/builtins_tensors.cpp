@@ -7,6 +7,7 @@
 
 #include "engine/base/split_mix.h"
 #include "engine/expr/arithmetic.h"
+#include "engine/expr/bounds.h"
 #include "engine/expr/builtin_families.h"
 #include "engine/expr/convert.h"
 #include "engine/expr/display.h"
@@ -40,7 +41,14 @@ Datum expanded(Interpreter& in, const Tensor& tensor, const Datum& shape) {
     return uncomputable(fmt::format("{} does not broadcast to {}", to_string(Type::of(tensor)), display(shape)));
   }
   check_tensor_size(tensor.dtype(), *sizes, in.environment.limits);
-  return broadcast_to(tensor, *sizes);
+  if (tensor.dtype() == DType::string && tensor.count() > 0) {
+    Sizes characters = *sizes;
+    characters.push_back(std::ssize(std::ranges::max(tensor.data<std::string>(), {}, &std::string::size)));
+    check_tensor_size(DType::u8, characters, in.environment.limits);
+  }
+  Datum result = broadcast_to(tensor, *sizes);
+  account_for(in, result);
+  return result;
 }
 
 Datum filled(Interpreter& in, const Datum& shape, const Datum& value, const Datum& dtype) {
@@ -72,6 +80,7 @@ Datum cast_to(Interpreter& in, Arguments args) {
   if (!tensor.is<Tensor>()) return tensor;
   if (!args[1].is<DType>()) return not_a("an element type", args[1]);
   const DType to = *args[1].as<DType>();
+  check_tensor_size(to, tensor.as<Tensor>()->sizes(), in.environment.limits);
   return is_numeric(to) && is_numeric(tensor.as<Tensor>()->dtype()) ? cast(*tensor.as<Tensor>(), to)
                                                                     : to_tensor(tensor, to);
 }
@@ -131,7 +140,10 @@ Datum concat(Interpreter& in, Arguments args) {
     Sizes sizes = parts.emplace_back(*part.as<Tensor>()).sizes();
     axis = *along < 0 ? *along + std::ssize(sizes) : *along;
     if (axis < 0 || axis >= std::ssize(sizes)) return not_a("an axis within the rank", *along);
-    if (total.size() == sizes.size()) total[axis] = sizes[axis] += total[axis];
+    if (total.size() == sizes.size()) {
+      if (__builtin_add_overflow(sizes[axis], total[axis], &sizes[axis])) return uncomputable("a size overflows");
+      total[axis] = sizes[axis];
+    }
     if (parts.size() == 1) total = sizes;
     if (sizes != total) return uncomputable("the tensors differ along another axis");
   }

@@ -49,7 +49,7 @@ Datum Interpreter::content(const Datum& datum) {
   if (graph[value].constant) return graph[value].constant;
   const Fact& known = fact(value);
   if (known.constant) return known.constant;
-  if (known.contents && known.type.sizes()) {
+  if (known.contents && known.type.sizes() && std::ssize(*known.type.shape) <= Fact::kMostContents) {
     const Dim* next = known.contents->data();
     return nest(known.type, 0, next);
   }

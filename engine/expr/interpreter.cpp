@@ -7,6 +7,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "engine/expr/arithmetic.h"
+#include "engine/expr/bounds.h"
 #include "engine/expr/build.h"
 #include "engine/expr/builtins.h"
 #include "engine/expr/convert.h"
@@ -37,6 +38,22 @@ Arithmetic arithmetic_of(Operator op) {
   }
 }
 
+/// Whether the result is new, and so must be accounted for. Builtins that fill a tensor do that themselves.
+bool is_made(Expr::Kind kind, const Datum& result) {
+  switch (kind) {
+    case Expr::Kind::list:
+    case Expr::Kind::comprehension:
+    case Expr::Kind::negate:
+    case Expr::Kind::binary:
+    case Expr::Kind::text:
+    case Expr::Kind::fold: return true;
+    case Expr::Kind::index:
+    case Expr::Kind::slice:
+    case Expr::Kind::builtin: return !result.is<Tensor>();
+    default: return false;
+  }
+}
+
 }  // namespace
 
 void Interpreter::reset(ScopeId scope) {
@@ -54,6 +71,7 @@ Datum Interpreter::evaluate(const Expr& expr, Frame& frame, Wanted wanted) {
   if (++depth_ > kMostDepth) fail("{}: calls are nested more than {} deep", expr.span.where(), kMostDepth);
   Datum result = dispatch(expr, frame, wanted);
   --depth_;
+  if (is_made(expr.kind, result)) account_for(*this, result);
   if (const auto* doubted = result.as<Unknown>(); doubted != nullptr && doubted->doubt->span.file == nullptr) {
     doubted->doubt->span = expr.span;
   }
@@ -100,7 +118,10 @@ Datum Interpreter::dispatch(const Expr& expr, Frame& frame, Wanted wanted) {
     }
     case Expr::Kind::text: {
       std::string text;
-      for (const Expr& part : expr.operands) text += display(evaluate(part, frame), &graph);
+      for (const Expr& part : expr.operands) {
+        text += display(evaluate(part, frame), &graph);
+        check_text_length(text.size(), environment.limits);
+      }
       return Symbol(text);
     }
     case Expr::Kind::builtin: return apply_builtin(expr, frame, wanted);
@@ -153,7 +174,7 @@ Datum Interpreter::evaluate_items(std::span<const Expr> operands, Frame& frame, 
     }
     Datum whole = evaluate(operand.operands[0], frame);
     if (!whole.is<List>()) whole = content(whole);
-    const std::optional<List> list = as_list(whole);
+    const std::optional<List> list = checked_list(whole, environment.limits);
     if (!list) return not_a("a list after `*`", whole);
     check_list_length(items.size() + list->items->size(), environment.limits);
     items.insert(items.end(), list->items->begin(), list->items->end());
@@ -175,14 +196,14 @@ Datum Interpreter::comprehend(const Expr& expr, size_t clause, Frame& frame, std
   }
   Datum source = evaluate(step.operands[0], frame);
   if (!source.is<List>()) source = content(source);
-  const std::optional<List> list = as_list(source);
+  const std::optional<List> list = checked_list(source, environment.limits);
   if (!list) return not_a("a list after `in`", source);
   for (const Datum& item : *list->items) {
     spend();
     if (step.targets.size() == 1) {
       frame[step.targets[0]] = item;
     } else {
-      const std::optional<List> parts = as_list(item.is<List>() ? item : content(item));
+      const std::optional<List> parts = checked_list(item.is<List>() ? item : content(item), environment.limits);
       if (!parts || parts->items->size() != step.targets.size())
         return not_a(counted(step.targets.size(), "item"), item);
       for (size_t i = 0; i < step.targets.size(); ++i) frame[step.targets[i]] = (*parts->items)[i];

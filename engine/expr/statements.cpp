@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "engine/base/text.h"
+#include "engine/expr/bounds.h"
 #include "engine/expr/convert.h"
 #include "engine/expr/interpreter.h"
 
@@ -33,7 +34,7 @@ std::vector<Datum> Interpreter::evaluate_targets(const Statement& statement, Fra
 
   Datum whole = evaluate(statement.value, frame, {dtype, has_splat ? Wanted::kAll : targets.size()});
   if (!whole.is<List>()) whole = content(whole);
-  const std::optional<List> list = as_list(whole);
+  const std::optional<List> list = checked_list(whole, environment.limits);
   std::vector<Datum> parts = list ? unpack(*list->items, targets) : std::vector<Datum>();
   if (parts.empty()) {
     const Datum doubt = list ? uncomputable(fmt::format("{} cannot take {}", counted(targets.size(), "name"),

@@ -72,7 +72,7 @@ std::vector<Data> run_loop(Runner& runner, NodeId id, std::span<const Data> inpu
   bool going = !conditional || single_integer(state[1], "condition") != 0;
   std::vector<Gathered> gathered(scope.outputs.size() - carried - 1);
   for (int64_t trip = 0; trip < trips && going; ++trip) {
-    if (trip == limits.loop_steps) past_limit("loop_steps", limits.loop_steps, describe(runner.graph, id));
+    runner.count_steps(id, 1);
     state[0] = single(0, DType::i64, trip);
     state[1] = single(1, DType::boolean, 1);
     std::vector<Data> outputs = runner.run_body(body, state);
@@ -90,7 +90,8 @@ std::vector<Data> run_loop(Runner& runner, NodeId id, std::span<const Data> inpu
   return state;
 }
 
-std::vector<Data> run_scan(Runner& runner, const Node& node, std::span<const Data> inputs) {
+std::vector<Data> run_scan(Runner& runner, NodeId id, std::span<const Data> inputs) {
+  const Node& node = runner.graph[id];
   const Schema& schema = *find_schema(node.op, runner.graph[node.scope].opset);
   if (schema.since < 9) throw Unsupported("the evaluator lacks the Scan of opset 8");
   const ScopeId body = body_named(node, "body");
@@ -100,7 +101,7 @@ std::vector<Data> run_scan(Runner& runner, const Node& node, std::span<const Dat
   const auto axis_of = [&](size_t i) { return layout.input_axis(i, tensor_of(inputs[i]).rank()); };
   const size_t first_axis = axis_of(layout.states);
   const int64_t length = inputs[layout.states].tensor.sizes()[first_axis];
-  if (length > call.limits.loop_steps) past_limit("loop_steps", call.limits.loop_steps, "a Scan");
+  runner.count_steps(id, length);
 
   std::vector<Data> state(inputs.begin(), inputs.end());
   std::vector<Gathered> gathered(scope.outputs.size());
@@ -125,10 +126,11 @@ std::vector<Data> run_scan(Runner& runner, const Node& node, std::span<const Dat
   return state;
 }
 
-std::vector<Data> run_sequence_map(Runner& runner, const Node& node, std::span<const Data> inputs) {
-  const ScopeId body = body_named(node, "body");
+std::vector<Data> run_sequence_map(Runner& runner, NodeId id, std::span<const Data> inputs) {
+  const ScopeId body = body_named(runner.graph[id], "body");
   if (inputs.empty() || inputs[0].sequence == nullptr) throw InvalidNode("its first input is not a sequence");
   const size_t length = inputs[0].sequence->size();
+  runner.count_steps(id, static_cast<int64_t>(length));
   std::vector<std::vector<Tensor>> sequences(runner.graph[body].outputs.size());
   for (size_t step = 0; step < length; ++step) {
     std::vector<Data> arguments;
@@ -157,8 +159,8 @@ std::vector<Data> run_control_flow(Runner& runner, NodeId id, std::span<const Da
     return runner.run_body(body_named(node, taken ? "then_branch" : "else_branch"), {});
   }
   if (op == "Loop") return run_loop(runner, id, inputs);
-  if (op == "Scan") return run_scan(runner, node, inputs);
-  if (op == "SequenceMap") return run_sequence_map(runner, node, inputs);
+  if (op == "Scan") return run_scan(runner, id, inputs);
+  if (op == "SequenceMap") return run_sequence_map(runner, id, inputs);
   throw Unsupported("the evaluator cannot run its bodies");
 }
 

@@ -87,6 +87,11 @@ std::vector<Data> Runner::run_body(ScopeId body, std::span<const Data> inputs) {
   return run(feeds, graph[body].outputs);
 }
 
+void Runner::count_steps(NodeId loop, int64_t steps) {
+  if (steps > most_steps - steps_) past_limit("loop_steps", most_steps, describe(graph, loop));
+  steps_ += steps;
+}
+
 std::vector<Data> Runner::run_node(NodeId id) {
   const Node& node = graph[id];
   if (!node.is_op()) throw Unsupported(fmt::format("{} is not fed", describe(graph, id)));

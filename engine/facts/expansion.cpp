@@ -6,6 +6,32 @@
 #include "engine/graph/copy.h"
 
 namespace rewrite {
+namespace {
+
+/// Building an op that has a meaning infers it, which expands that meaning too. So meanings can multiply as calls do,
+/// and all their work is charged to the outermost one, which this marks for as long as it lives.
+class OpenMeaning {
+ public:
+  explicit OpenMeaning(Interpreter& interpreter) : is_outermost_(outermost_ == nullptr) {
+    constexpr size_t kStepsOfMeaning = 100;
+    if (is_outermost_) {
+      outermost_ = &interpreter;
+    } else {
+      outermost_->spend(kStepsOfMeaning);
+    }
+  }
+  OpenMeaning(const OpenMeaning&) = delete;
+  OpenMeaning& operator=(const OpenMeaning&) = delete;
+  ~OpenMeaning() {
+    if (is_outermost_) outermost_ = nullptr;
+  }
+
+ private:
+  static inline thread_local Interpreter* outermost_ = nullptr;
+  bool is_outermost_;
+};
+
+}  // namespace
 
 bool is_expandable(const Inference& inference, Op op) {
   return inference.function(op) || has_meaning(inference.environment(), op) || runs_functions(op);
@@ -26,6 +52,7 @@ Expansion expand(Inference& inference, NodeId id, std::span<const ValueId> input
   }
   Interpreter interpreter(inference.environment(), node.scope);
   interpreter.target = scratch;
+  const OpenMeaning open(interpreter);
   const Datum results = expand_meaning(interpreter, id, inputs);
   if (const auto* doubted = results.as<Unknown>()) {
     const Doubt& doubt = *doubted->doubt;

@@ -6,6 +6,7 @@
 
 #include "engine/expr/meaning.h"
 #include "engine/facts/body_inference.h"
+#include "engine/facts/call_size.h"
 #include "engine/facts/execute.h"
 #include "engine/facts/expansion.h"
 #include "engine/facts/merge.h"
@@ -75,6 +76,7 @@ Inference::Inference(Graph& graph, const Definitions& definitions, const Limits&
     if (graph[scope].kind == ScopeKind::function && graph[scope].function)
       functions_[graph[scope].function.index()] = scope;
   }
+  if (!functions_.empty()) check_call_sizes(*this);
 }
 
 Inference::Nested::Nested(Inference& inference, NodeId node) : depth_(inference.nesting_) {

@@ -13,15 +13,21 @@ std::vector<ValueId> data_needed(const Graph& graph, NodeId id);
 
 class Runner {
  public:
-  explicit Runner(Inference& inference) : inference(inference), graph(inference.environment().graph) {}
+  explicit Runner(Inference& inference)
+      : inference(inference),
+        graph(inference.environment().graph),
+        most_steps(inference.environment().limits.loop_steps) {}
 
   Inference& inference;
   Graph& graph;
+  int64_t most_steps;  ///< Of all loops together, since those inside each other multiply.
   std::function<void(ScopeId, std::span<const Data>)> on_body;  ///< If set, it sees the inputs of each run of a body.
 
   /// The feeds hold for this call alone, and what it computes is dropped as soon as nothing more needs it.
   std::vector<Data> run(std::span<const Feed> feeds, std::span<const ValueId> wanted);
   std::vector<Data> run_body(ScopeId body, std::span<const Data> inputs);
+  /// Throws once there have been more than `most_steps`.
+  void count_steps(NodeId loop, int64_t steps);
 
  private:
   bool is_ready(ValueId value) const { return !value || graph[value].constant || values_.contains(value.index); }
@@ -32,6 +38,7 @@ class Runner {
   std::vector<Data> run_expansion(NodeId node, std::span<const Data> inputs);
 
   std::unordered_map<uint32_t, Data> values_;
+  int64_t steps_ = 0;
 };
 
 /// If, Loop, Scan and SequenceMap.

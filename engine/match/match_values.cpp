@@ -197,11 +197,14 @@ bool Matcher::match_run(std::span<const Pattern> patterns, std::span<const Datum
   const bool is_last_run = std::ranges::count(rest, Kind::run, &Pattern::kind) == 0;
   size_t length = is_last_run && items.size() > rest.size() ? items.size() - rest.size() : 0;
   for (; length <= items.size(); ++length) {
+    in_.spend();
     Subject following = like;
     following.position += like.position >= 0 ? static_cast<int>(length) : 0;
     // The run's list is made only once all after it has matched, or a long one would take quadratic time.
     const bool done = match_items(rest, items.subspan(length), following, [&] {
       if (name.kind == Kind::any) return next();
+      constexpr size_t kItemsPerStep = 32;
+      in_.spend(length / kItemsPerStep);
       return match(name, {make_list({items.begin(), items.begin() + static_cast<std::ptrdiff_t>(length)}), like.user},
                    next);
     });

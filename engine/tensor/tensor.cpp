@@ -136,6 +136,9 @@ struct Tensor::Body {
 };
 
 int64_t element_count(std::span<const int64_t> sizes) {
+  // TensorFlow allows 254 axes, and NumPy 64. Some walks recurse on them.
+  constexpr size_t kMostAxes = 255;
+  if (sizes.size() > kMostAxes) mismatch("a shape has {} axes, past the limit of {}", sizes.size(), kMostAxes);
   // Zeros stay out of the product, so that the strides of an empty tensor cannot overflow either.
   int64_t product = 1;
   bool empty = false;

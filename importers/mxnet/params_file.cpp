@@ -4,6 +4,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/tensor/transform.h"
 #include "importers/mxnet/attribute_text.h"
 
 namespace rewrite::mxnet {
@@ -29,8 +30,13 @@ class Parser {
     number<uint64_t>();
     for (auto left = number<uint64_t>(); left > 0; --left) {
       const std::string_view start = rest_;
-      Tensor tensor = array();
-      params_.arrays.push_back({.tensor = std::move(tensor), .origin = start.substr(0, start.size() - rest_.size())});
+      try {
+        Tensor tensor = array();
+        params_.arrays.push_back({.tensor = std::move(tensor), .origin = start.substr(0, start.size() - rest_.size())});
+      } catch (const Error& error) {
+        // The names follow the last array, so damage hides them.
+        fail("array {}: {}", params_.arrays.size(), error.what());
+      }
     }
     const auto names = number<uint64_t>();
     if (names != 0 && names != params_.arrays.size()) {
@@ -70,15 +76,27 @@ class Parser {
   DType dtype() {
     const auto flag = number<int32_t>();
     const DType type = dtype_from_flag(flag);
-    if (type == DType::unknown) fail("array {} has the unknown element type {}", params_.arrays.size(), flag);
+    if (type == DType::unknown) fail("it has the unknown element type {}", flag);
     return type;
+  }
+
+  Tensor dense(DType type, const Sizes& whole) {
+    const auto count = static_cast<uint64_t>(element_count(whole));
+    if (count > rest_.size() / element_bytes(type)) {
+      fail("it is truncated: the shape {} needs more than the {} left", to_string(whole),
+           counted(rest_.size(), "byte"));
+    }
+    const std::string_view bytes = take(count, element_bytes(type));
+    if (type != DType::boolean) return Tensor::view(type, whole, bytes, file_);
+    return Tensor::lazy(type, whole,
+                        [raw = Tensor::view(DType::u8, whole, bytes, file_)] { return cast(raw, DType::boolean); });
   }
 
   Tensor array() {
     const auto head = number<uint32_t>();
     params_.numpy_shapes |= head == kVersion3;
     const int32_t storage = head == kVersion2 || head == kVersion3 ? number<int32_t>() : kDense;
-    if (storage > kLastStorage) fail("array {} has the unknown kind of storage {}", params_.arrays.size(), storage);
+    if (storage > kLastStorage) fail("it has the unknown kind of storage {}", storage);
     const Sizes stored = storage > kDense ? shape() : Sizes();
     // The oldest layout has no head, and starts with the rank.
     const bool has_head = head >= kVersion1 && head <= kVersion3;
@@ -87,7 +105,7 @@ class Parser {
     if (rank < (head == kVersion3 ? 0 : 1)) return {};
     take(2, sizeof(int32_t));  // The device.
     const DType type = dtype();
-    if (storage <= kDense) return Tensor::view(type, whole, take(element_count(whole), element_bytes(type)), file_);
+    if (storage <= kDense) return dense(type, whole);
 
     // A row-sparse array has one array of indices, and a CSR array two. Their headers come first, then all the data.
     std::vector<std::pair<DType, Sizes>> parts = {{type, stored}};

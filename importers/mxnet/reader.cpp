@@ -8,14 +8,12 @@
 #include "engine/base/text.h"
 #include "engine/graph/order.h"
 #include "engine/ops/spelling.h"
+#include "importers/io/result_budget.h"
 #include "importers/mxnet/attribute_text.h"
 #include "importers/mxnet/source.h"
 
 namespace rewrite::mxnet {
 namespace {
-
-/// Results that a file may declare beyond one for each of its bytes, so that a small file cannot fill the memory.
-constexpr size_t kSpareResults = 100'000;
 
 const Schema* schema_of(const NodeRecord& record) { return newest_schema(Op(Framework::mx, record.op)); }
 
@@ -95,7 +93,7 @@ class GraphBuilder {
         warnings_(model.warnings),
         ids_(records_.size()),
         used_results_(records_.size(), 1),
-        results_left_(source.symbol_bytes->bytes().size() + kSpareResults) {}
+        results_(source.symbol_bytes->bytes().size()) {}
 
   void build() {
     survey();
@@ -170,9 +168,7 @@ class GraphBuilder {
     Call call{.attributes = parse_attributes(record, schema)};
     const size_t fixed = schema != nullptr ? fixed_result_count(*schema, call).value_or(1) : 1;
     const size_t results = std::max<size_t>(fixed, used_results_[position]);
-    if (results > results_left_)
-      fail("node {} has {}, more than can be read", quote(record.name), counted(results, "result"));
-    results_left_ -= results;
+    results_.take(results - 1, record.name);
 
     const std::string_view name = free_name(record.name, results);
     const NodeId id =
@@ -246,7 +242,7 @@ class GraphBuilder {
   std::vector<std::string>& warnings_;
   std::vector<NodeId> ids_;  ///< By position, as is the next.
   std::vector<uint32_t> used_results_;
-  size_t results_left_;
+  ResultBudget results_;
   NameMap<NameUse> taken_;  ///< Every name of the file, and those made up since.
   NameMap<const Array*> arrays_;
   bool found_weights_ = false;

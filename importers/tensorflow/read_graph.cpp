@@ -90,6 +90,7 @@ class ScopeReader {
     const auto shapes = argument_shapes(function, arguments.size());
     for (size_t i = 0; i < arguments.size(); ++i) {
       const std::string_view name = bytes_field(arguments[i], arg_def::kName);
+      if (name.empty()) fail("its argument {} has no name", i);
       const ValueId value = graph_.add_result(graph_.add_node(layout_.scope, NodeKind::input, {}, name), name);
       const DType dtype = read_dtype(integer_field(arguments[i], arg_def::kType));
       graph_[value].declared = std::make_shared<Type>(make_type(dtype, shapes[i]));
@@ -111,6 +112,17 @@ class ScopeReader {
       if (arguments_.find(name) != nullptr) throw Unfollowable{quote(name) + " names both a node and an argument"};
     }
     for (const NodeId id : nodes_) connect(id);
+    for (const NodeId id : nodes_) check_result_names(graph_[id]);
+  }
+
+  /// TensorFlow allows no colon in a name. Here one is harmless, unless it makes the name of another node's result.
+  void check_result_names(const Node& node) const {
+    for (size_t i = 1; i < node.outputs.size(); ++i) {
+      const std::string_view name = graph_[node.outputs[i]].name;
+      if (layout_.names.find(name) != nullptr || arguments_.find(name) != nullptr) {
+        fail("{} names both a node and a result of {}", quote(name), quote(node.name));
+      }
+    }
   }
 
   void connect(NodeId id) {
@@ -238,7 +250,7 @@ GraphLayout read_graph_def(std::string_view message, Graph& graph, const TensorS
     ++definitions[function_name(function)];
   }
 
-  NodeReader reader(graph, layout.signatures, exposed.nodes, source, producer);
+  NodeReader reader(graph, layout.signatures, exposed.nodes, source, producer, message.size());
   layout.main = ScopeReader(graph, reader, layout.signatures, Graph::kMain).read_main(message);
   for (const std::string_view function : functions) {
     const std::string_view name = function_name(function);

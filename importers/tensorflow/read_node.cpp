@@ -50,6 +50,7 @@ NodeId NodeReader::read(const Field& field, ScopeId scope) {
       default: break;
     }
   }
+  if (node.name.empty()) fail("a node has no name; its op is {}", quote(op));
   if (op.empty()) fail("node {} has no op", quote(node.name));
   const auto [known, is_new] = ops_.try_emplace(op);
   if (is_new) *known = Op(Framework::tf, op);
@@ -83,10 +84,7 @@ NodeId NodeReader::read(const Field& field, ScopeId scope) {
 void NodeReader::add_results(NodeId id, int64_t count) {
   const Node& node = graph_[id];
   if (node.outputs.empty()) graph_.add_result(id, node.name);
-  further_results_ += std::max<int64_t>(std::min<int64_t>(count, INT32_MAX) - std::ssize(node.outputs), 0);
-  if (further_results_ > source_.limits.list_length) {
-    past_limit("list_length", source_.limits.list_length, "the number of results");
-  }
+  if (count > std::ssize(node.outputs)) results_.take(count - node.outputs.size(), node.name);
   while (std::ssize(node.outputs) < count) {
     graph_.add_result(id, graph_.keep(fmt::format("{}:{}", node.name, node.outputs.size())));
   }

@@ -5,6 +5,7 @@
 
 #include "engine/graph/graph.h"
 #include "engine/ops/schema.h"
+#include "importers/io/result_budget.h"
 #include "importers/io/wire.h"
 #include "importers/tensorflow/results.h"
 #include "importers/tensorflow/tensor_proto.h"
@@ -15,8 +16,13 @@ class NodeReader {
  public:
   /// `fed` names the nodes of the main scope that a caller may feed, and `producer` is the GraphDef's version.
   NodeReader(Graph& graph, const Signatures& signatures, const NameMap<bool>& fed, TensorSource source,
-             int64_t producer)
-      : graph_(graph), signatures_(signatures), fed_(fed), source_(std::move(source)), producer_(producer) {}
+             int64_t producer, uint64_t file_size)
+      : graph_(graph),
+        signatures_(signatures),
+        fed_(fed),
+        source_(std::move(source)),
+        producer_(producer),
+        results_(file_size) {}
 
   /// The node's `origin` is the whole field, tag included. Throws an Error that names the node.
   NodeId read(const Field& field, ScopeId scope);
@@ -35,7 +41,7 @@ class NodeReader {
   const NameMap<bool>& fed_;
   TensorSource source_;
   int64_t producer_;
-  int64_t further_results_ = 0;
+  ResultBudget results_;
   // Interning takes a lock, and a model has few distinct words.
   NameMap<Op> ops_;
   NameMap<Symbol> symbols_;

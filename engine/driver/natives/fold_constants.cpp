@@ -3,12 +3,15 @@
 
 #include "engine/driver/natives/natives.h"
 #include "engine/facts/effects.h"
-#include "engine/facts/execute.h"
+#include "engine/facts/runner.h"
 #include "engine/graph/queries.h"
 #include "engine/tensor/transform.h"
 
 namespace rewrite {
 namespace {
+
+/// Folding is optional, so it gives up on a long loop much sooner than a run would.
+constexpr int64_t kShareOfLoopSteps = 100;
 
 /// In reals, since the sizes that a ConstantOfShape asks for may overflow.
 double stored_bytes(const Type& type) {
@@ -45,7 +48,9 @@ std::vector<Tensor> run_node(const NativeSite& site, std::span<const ValueId> re
   double bytes = expected;
   if (expected <= most && effects_of(site.inference, site.node) == Effects::pure) {
     try {
-      for (const Data& data : execute(site.inference, {}, results)) tensors.push_back(data.tensor);
+      Runner runner(site.inference);
+      runner.most_steps /= kShareOfLoopSteps;
+      for (const Data& data : runner.run({}, results)) tensors.push_back(data.tensor);
     } catch (const Error&) {
       return {};  // What cannot be computed here is left for the runtime.
     }

@@ -234,7 +234,7 @@ TEST_CASE("a byte-order mark is skipped, and a bad symbol is an error that names
   CHECK_THROWS_WITH(with_node(R"("op": "relu", "inputs": [[-1, 0]])"), "node `y`: `-1` is no position");
   CHECK_THROWS_WITH(with_node(R"("op": 3, "inputs": [])"), "node `y`: `op` must be a JSON string");
   CHECK_THROWS_WITH(with_node(R"("op": "split", "attrs": {"num_outputs": "2000000000"}, "inputs": [])"),
-                    Contains("more than can be read"));
+                    Contains("more results than"));
   CHECK_THROWS_WITH(parse(std::string(kProduct).substr(0, 50)), Contains("not valid JSON"));
   CHECK_THROWS_WITH(parse(R"({"layers": []})"), Contains("no MXNet symbol"));
   CHECK_THROWS_WITH(parse("{\"nodes\": " + std::string(100000, '[')), Contains("nested"));

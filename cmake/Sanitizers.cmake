@@ -1,0 +1,16 @@
+# One build serves the tests and the fuzzers: it stops at the first fault, and counts the edges that it takes.
+
+if(NOT CMAKE_CXX_COMPILER_ID MATCHES Clang)
+  message(FATAL_ERROR "REWRITE_SANITIZE needs clang: add -DCMAKE_CXX_COMPILER=clang++")
+endif()
+
+set(CMAKE_CXX_FLAGS_RELEASE -O1)
+add_compile_definitions(_GLIBCXX_ASSERTIONS)
+add_compile_options(-gline-tables-only -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all
+  -fsanitize-coverage=inline-8bit-counters,pc-table)
+add_link_options(-fsanitize=address,undefined)
+
+# These check every use of a pointer, which slows the build, and ASan sees most of what they would.
+add_compile_options(-fno-sanitize=alignment,function,null,object-size,pointer-overflow,vptr)
+# The readers do arithmetic on a file's offsets, and compare its bytes with numbers that a fuzzer must learn.
+add_compile_options("$<$<STREQUAL:$<TARGET_PROPERTY:NAME>,rewrite_importers>:-fsanitize=alignment,pointer-overflow;-fsanitize-coverage=trace-cmp>")

@@ -1,0 +1,17 @@
+# Each file of targets/ is a program, and a test that replays its folder of inputs/. With REWRITE_SANITIZE it also fuzzes.
+add_library(rewrite_fuzzing STATIC round_trip.cpp)
+target_link_libraries(rewrite_fuzzing PUBLIC rewrite_dsl rewrite_importers)
+if(REWRITE_SANITIZE)
+  target_link_options(rewrite_fuzzing INTERFACE -fsanitize=fuzzer)
+else()
+  target_sources(rewrite_fuzzing PRIVATE replay.cpp)
+endif()
+
+file(GLOB targets CONFIGURE_DEPENDS targets/*.cpp)
+foreach(source IN LISTS targets)
+  cmake_path(GET source STEM name)
+  add_executable(fuzz_${name} ${source})
+  target_link_libraries(fuzz_${name} PRIVATE rewrite_fuzzing)
+  file(GLOB inputs CONFIGURE_DEPENDS inputs/${name}/*)
+  add_test(NAME fuzz_${name} COMMAND fuzz_${name} ${inputs})
+endforeach()
