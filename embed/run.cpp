@@ -113,7 +113,7 @@ Result rewrite(Model model, const Rules& rules, const Options& options) {
                                  .opset = options.opset,
                                  .to_onnx = !options.to.empty(),
                                  .verify = options.verify};
-    if (!options.feed.empty()) asked.feed = engine::read_npz(checked_path(options.feed));
+    if (!options.feed.empty()) asked.feed = engine::read_npz(checked_path(options.feed), asked.session.limits);
     engine::Rewritten done = engine::rewrite_model(read(std::move(model), options, asked.session.limits), asked);
 
     Result result;

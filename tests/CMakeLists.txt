@@ -8,8 +8,6 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   add_test(NAME script_${name} COMMAND bash ${script} $<TARGET_FILE:rewrite> WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
-# ASan reserves terabytes of addresses, which no cap on memory allows.
-set_tests_properties(script_limits PROPERTIES DISABLED ${REWRITE_SANITIZE})
 add_test(NAME rules COMMAND rewrite test rules examples tests/language WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # One program for each folder of unit/. Each runs in the source folder, where it finds its fixtures.
@@ -43,3 +41,9 @@ add_library(embed_example OBJECT EXCLUDE_FROM_ALL ../examples/embed/main.cpp)
 target_link_libraries(embed_example PRIVATE rewrite::rewrite)
 
 add_subdirectory(fuzz)
+
+if(REWRITE_SANITIZE)
+  # ASan reserves terabytes of addresses, which no cap on memory allows, and a program without it cannot load the library.
+  set_tests_properties(script_limits install PROPERTIES DISABLED ON)
+  set_tests_properties(script_check PROPERTIES ENVIRONMENT CHECK_EFFORT=0.05)
+endif()
