@@ -57,6 +57,7 @@ Model ModelConverter::convert(Session& session, std::span<const size_t> outputs)
     Conversion conversion = convert_to_onnx(inference, values, options);
     Model model = new_onnx_model(std::move(conversion.graph));
     model.path = onnx_path(source);
+    model.files = source.files;
     model.warnings = std::move(conversion.warnings);
     return model;
   } catch (const Error& error) {

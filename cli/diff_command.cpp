@@ -1,5 +1,6 @@
 // `rewrite diff A B`.
 #include "api/changes/difference.h"
+#include "cli/file_guards.h"
 #include "cli/model_flags.h"
 #include "cli/page_file.h"
 #include "cli/terminal.h"
@@ -30,6 +31,10 @@ int run(const Arguments& arguments) {
   if (!arguments.html.empty()) check_page_path(arguments.html, {arguments.first.path, second.path});
   Session& before = arguments.first.open();
   Session& after = second.open();
+  for (const Session* side : {&before, &after}) {
+    if (!arguments.html.empty()) check_spares_model(arguments.html, side->model);
+  }
+  make_way_for(arguments.html);
   ModelDifference difference = difference_between(before, after);
   const int code = difference.empty() ? 0 : static_cast<int>(Failure::answer_is_no);
   if (before.model.format == Format::saved_model) print_warning("the contents of variables are not compared");

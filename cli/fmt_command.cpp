@@ -20,18 +20,18 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
   std::deque<SourceFile> files;
-  std::vector<SourceFile> changed;
+  std::vector<std::pair<const SourceFile*, std::string>> changed;
   std::vector<Diagnostic> diagnostics;
   for (const std::string& path : rule_files(arguments.paths)) {
     const SourceFile& file = files.emplace_back(SourceFile{path, std::string(InputFile::open(path)->bytes())});
     Formatted formatted = format_rules(file);
     add_new_diagnostics(diagnostics, formatted.diagnostics);
-    if (formatted.text != file.text) changed.push_back({path, std::move(formatted.text)});
+    if (formatted.text != file.text) changed.emplace_back(&file, std::move(formatted.text));
   }
   throw_errors(diagnostics);
-  for (const SourceFile& file : changed) {
-    if (!arguments.check) write_text(file.path, file.text);
-    print(fmt::format("{} {}\n", arguments.check ? "would format" : "formatted", printable(file.path)));
+  for (const auto& [file, text] : changed) {
+    if (!arguments.check) replace_text(file->path, file->text, text);
+    print(fmt::format("{} {}\n", arguments.check ? "would format" : "formatted", printable(file->path)));
   }
   return arguments.check && !changed.empty() ? static_cast<int>(Failure::answer_is_no) : 0;
 }

@@ -5,6 +5,7 @@
 #include <new>
 
 #include "cli/command.h"
+#include "cli/file_guards.h"
 #include "cli/terminal.h"
 #include "engine/base/error.h"
 
@@ -16,6 +17,7 @@ int main(int argc, char** argv) {
   mallopt(M_MMAP_THRESHOLD, 4 << 20);
   mallopt(M_TRIM_THRESHOLD, 16 << 20);
 #endif
+  report_file_signals();
   try {
     const std::array commands{rewrite_command(), test_command(), check_command(), explain_command(),
                               find_command(),    show_command(), diff_command(),  run_command(),

@@ -6,6 +6,7 @@
 
 #include "api/changes/journal.h"
 #include "api/rewrite_model.h"
+#include "cli/file_guards.h"
 #include "cli/json.h"
 #include "cli/model_flags.h"
 #include "cli/page_file.h"
@@ -118,7 +119,10 @@ int run(const Arguments& arguments) {
   Observers observers({&progress, reports ? &journal : nullptr});
   options.observer = &observers;
 
+  make_way_for(arguments.output);
+  make_way_for(arguments.report);
   Model source = arguments.model.read();
+  if (reports) check_spares_model(arguments.report, source);
   const Format format = source.format;
   if (as_text) print(fmt::format("{}: {}\n", printable(source.path), model_summary(source)));
   if (options.verify) progress.show("running the original model");
@@ -135,17 +139,17 @@ int run(const Arguments& arguments) {
   if (!arguments.quiet) print_warnings(result.warnings);
   flush_output();
 
+  std::optional<std::string> output;
+  if (!arguments.dry_run) output = arguments.output.empty() ? default_output_path(model) : arguments.output;
   OutputFiles page;
+  check_unchanged(model);
   if (reports) {
+    if (output) check_page_path(arguments.report, {*output});
     progress.show("drawing the rewrites");
     add_page(page, arguments.report, report_page(arguments.model.path, result, journal));
     progress.clear();
   }
-  std::optional<std::string> output;
-  if (!arguments.dry_run) {
-    output = arguments.output.empty() ? default_output_path(model) : arguments.output;
-    write_model(model, *output);
-  }
+  if (output) write_model(model, *output);
   page.commit();
   if (as_text && reports) print(fmt::format("drew the rewrites in {}\n", printable(arguments.report)));
   if (arguments.json) print(report_json(result, format, output));

@@ -1,5 +1,6 @@
 // `rewrite run MODEL --feed in.npz -o out.npz`.
 #include "api/run_model.h"
+#include "cli/file_guards.h"
 #include "cli/model_flags.h"
 #include "cli/terminal.h"
 #include "dsl/print_literals.h"
@@ -16,6 +17,8 @@ struct Arguments {
 
 int run(const Arguments& arguments) {
   Session& session = arguments.model.open();
+  if (!arguments.output.empty()) check_spares_model(arguments.output, session.model);
+  make_way_for(arguments.output);
   const std::vector<NamedTensor> inputs =
       arguments.feed.empty() ? std::vector<NamedTensor>() : read_npz(arguments.feed, session.limits);
   std::vector<NamedTensor> outputs;
@@ -24,6 +27,7 @@ int run(const Arguments& arguments) {
   } catch (const Error& error) {
     fail("{}: {}", printable(session.model.path), error.what());
   }
+  check_unchanged(session.model);
   for (const auto& [name, tensor] : outputs) {
     const std::optional<std::string> content = arguments.output.empty() ? content_literal(tensor) : std::nullopt;
     print(fmt::format("{}: {}{}\n", printable(name), to_string(Type::of(tensor)), content ? " = " + *content : ""));

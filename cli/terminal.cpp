@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -12,6 +13,8 @@
 
 namespace rewrite::cli {
 namespace {
+
+FILE* main_stream = stdout;
 
 std::string painted_for(FILE* stream, std::string_view text, Colour colour) {
   const char* no_colour = std::getenv("NO_COLOR");
@@ -49,17 +52,24 @@ void print_labelled(std::string_view message, const std::string& label, Colour c
 }  // namespace
 
 void print(std::string_view text) {
-  if (std::fwrite(text.data(), 1, text.size(), stdout) != text.size()) fail_to_print();
+  if (std::fwrite(text.data(), 1, text.size(), main_stream) != text.size()) fail_to_print();
 }
 
 void flush_output() {
-  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) fail_to_print();
+  if (std::fflush(main_stream) != 0 || std::ferror(main_stream) != 0) fail_to_print();
 }
 
-std::string painted(std::string_view text, Colour colour) { return painted_for(stdout, text, colour); }
+void make_way_for(const std::string& path) {
+  struct stat named {};
+  struct stat output {};
+  if (stat(path.c_str(), &named) != 0 || fstat(STDOUT_FILENO, &output) != 0 || S_ISCHR(output.st_mode)) return;
+  if (named.st_dev == output.st_dev && named.st_ino == output.st_ino) main_stream = stderr;
+}
+
+std::string painted(std::string_view text, Colour colour) { return painted_for(main_stream, text, colour); }
 
 void print_aside(std::string_view text) {
-  std::fflush(stdout);
+  std::fflush(main_stream);
   std::fwrite(text.data(), 1, text.size(), stderr);
 }
 

@@ -13,6 +13,9 @@ enum class Colour { red = 31, green = 32, yellow = 33 };
 void print(std::string_view text);
 void flush_output();
 
+/// If `path` is the standard output, all that would be printed there goes to stderr from now on.
+void make_way_for(const std::string& path);
+
 /// The text for stdout, in colour where that shows it.
 std::string painted(std::string_view text, Colour colour);
 

@@ -28,6 +28,7 @@ void print_result(const TestResult& result) {
 }
 
 int run(const Arguments& arguments) {
+  make_way_for(arguments.junit);
   const TestReport report =
       run_tests(arguments.paths, {find_library(), arguments.rules, arguments.update, print_warning, print_result});
   if (!arguments.junit.empty()) write_text(arguments.junit, junit_xml(report));

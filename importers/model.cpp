@@ -8,7 +8,7 @@
 #include "engine/base/error.h"
 #include "engine/base/text.h"
 #include "importers/detect.h"
-#include "importers/io/input_file.h"
+#include "importers/io/output_files.h"
 #include "importers/mxnet/reader.h"
 #include "importers/onnx/reader.h"
 #include "importers/tensorflow/reader.h"
@@ -44,6 +44,7 @@ Model read_file(const std::string& path, const std::shared_ptr<const InputFile>&
   refuse_foreign(file->bytes());
   Model model;
   model.path = path;
+  model.files = {file};
   model.format = options.format ? *options.format : detect_format(file->bytes());
   model.encoding = detect_encoding(file->bytes());
   switch (model.format) {
@@ -128,7 +129,11 @@ std::string default_output_path(const Model& model) {
 }
 
 void write_model(const Model& model, const std::string& path) {
-  model.writer->write(model.graph, path, output_encoding(model, path));
+  for (size_t i = 1; i < model.files.size(); ++i) {
+    if (model.files[i]->is_at(path)) fail("{}: cannot write: that file holds the model's weights", printable(path));
+  }
+  OutputFiles files(model.files);
+  model.writer->write(model.graph, path, output_encoding(model, path), files);
 }
 
 }  // namespace rewrite

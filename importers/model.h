@@ -9,8 +9,11 @@
 
 #include "engine/base/limits.h"
 #include "engine/graph/graph.h"
+#include "importers/io/input_file.h"
 
 namespace rewrite {
+
+class OutputFiles;
 
 enum class Format : uint8_t { onnx, graph_def, meta_graph, saved_model, mxnet };
 enum class Encoding : uint8_t { binary, text };
@@ -32,8 +35,8 @@ struct ReadOptions {
 class Writer {
  public:
   virtual ~Writer() = default;
-  /// Writes the file, and any that go with it, whole or not at all.
-  virtual void write(const Graph& graph, const std::string& path, Encoding encoding) const = 0;
+  /// Adds the file, and any that go with it, to `files`, and commits them.
+  virtual void write(const Graph& graph, const std::string& path, Encoding encoding, OutputFiles& files) const = 0;
   /// The model as one binary message. Throws if it needs more than one file.
   virtual std::string serialize(const Graph& graph) const = 0;
 };
@@ -42,6 +45,7 @@ struct Model {
   std::string path;
   Format format = Format::onnx;
   Encoding encoding = Encoding::binary;
+  InputFiles files;  ///< Those that it was read from: first the graph's, then the weights'.
   std::unique_ptr<Writer> writer;
   Graph graph;
   /// Outputs that the model needs in order to load, such as a SavedModel's saver. `--output` keeps these too.

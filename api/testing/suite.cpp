@@ -152,7 +152,7 @@ class Suite {
     const RuleSource edited{path, apply_edits(file.text().text, edits)};
     // A file that loaded is never replaced by one that does not.
     throw_errors(load_rules({&edited, 1}, {.library = options_.library, .tests = true}).diagnostics);
-    write_text(path, *edited.text);
+    replace_text(path, file.text().text, *edited.text);
     file = TestFile({path}, options_.library);
     return updated;
   }

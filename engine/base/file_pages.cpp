@@ -1,68 +1,97 @@
 #include "engine/base/file_pages.h"
 
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <algorithm>
+#include <chrono>
 #include <cstdint>
 #include <map>
 #include <mutex>
+#include <shared_mutex>
+#include <utility>
 
 namespace rewrite {
 namespace {
 
-/// A fault maps the pages around it too, within a block of this size.
-constexpr uintptr_t kFaultBlock = 64 << 10;
+/// The system maps the neighbours of a page that is read, within an aligned window of this size.
+constexpr size_t kNeighbourhood = size_t{64} << 10;
+constexpr size_t kMostNoted = size_t{16} << 20;
 
-struct Addresses {
-  uintptr_t begin = 0;
-  uintptr_t end = 0;
+struct Mappings {
+  std::shared_mutex mutex;
+  std::map<const char*, const FileMapping*, std::greater<>> by_start;
+
+  const FileMapping* at(const char* address) const {
+    const auto found = by_start.lower_bound(address);
+    return found != by_start.end() && std::less<>()(address, found->first + found->second->bytes().size())
+               ? found->second
+               : nullptr;
+  }
 };
 
-struct Maps {
-  std::mutex mutex;
-  std::map<uintptr_t, uintptr_t> begin_by_end;
-};
-
-Maps& maps() {
-  // Never destroyed, since a model in another static object may outlive it.
-  static auto& all = *new Maps();
-  return all;
+Mappings& mappings() {
+  // Never destroyed, since a static object may hold a model.
+  static auto* const all = new Mappings();
+  return *all;
 }
 
-Addresses addresses_of(std::string_view range) {
-  const auto begin = reinterpret_cast<uintptr_t>(range.data());
-  return {begin, begin + range.size()};
-}
-
-/// Empty if no map holds the whole range.
-Addresses map_around(Addresses range) {
-  const std::scoped_lock lock(maps().mutex);
-  const auto found = maps().begin_by_end.lower_bound(range.end);
-  if (range.begin == range.end || found == maps().begin_by_end.end() || found->second > range.begin) return {};
-  return {found->second, found->first};
+/// Widens the range to multiples of `unit`, within its map.
+void advise(std::string_view range, size_t unit, int advice) {
+  const std::shared_lock lock(mappings().mutex);
+  const FileMapping* mapping = mappings().at(range.data());
+  if (mapping == nullptr) return;
+  const std::string_view all = mapping->bytes();
+  const auto address = reinterpret_cast<uintptr_t>(range.data());
+  const auto offset = static_cast<size_t>(range.data() - all.data());
+  const size_t start = offset - std::min<size_t>(offset, address % unit);
+  const size_t end = std::min(all.size(), offset + range.size() + (unit - (address + range.size()) % unit) % unit);
+  madvise(const_cast<char*>(all.data()) + start, end - start, advice);
 }
 
 }  // namespace
 
-void note_file_map(std::string_view map) {
-  const std::scoped_lock lock(maps().mutex);
-  maps().begin_by_end[addresses_of(map).end] = addresses_of(map).begin;
+FileMapping::FileMapping(std::string_view bytes, std::string name) : bytes_(bytes), name_(std::move(name)) {
+  const std::scoped_lock lock(mappings().mutex);
+  mappings().by_start[bytes_.data()] = this;
 }
 
-void forget_file_map(std::string_view map) {
-  const std::scoped_lock lock(maps().mutex);
-  maps().begin_by_end.erase(addresses_of(map).end);
+FileMapping::~FileMapping() {
+  const std::scoped_lock lock(mappings().mutex);
+  mappings().by_start.erase(bytes_.data());
 }
 
-bool lies_in_file(std::string_view range) { return map_around(addresses_of(range)).end != 0; }
+const FileMapping* mapping_at(const void* address) {
+  const std::shared_lock lock(mappings().mutex);
+  return mappings().at(static_cast<const char*>(address));
+}
 
-void release_file_pages(std::string_view range) {
-  const Addresses read = addresses_of(range);
-  const Addresses map = map_around(read);
-  if (map.end == 0) return;
-  const uintptr_t begin = std::max(map.begin, read.begin / kFaultBlock * kFaultBlock);
-  const uintptr_t end = std::min(map.end, (read.end + kFaultBlock - 1) / kFaultBlock * kFaultBlock);
-  madvise(const_cast<char*>(range.data()) - (read.begin - begin), end - begin, MADV_DONTNEED);
+void load_file_pages([[maybe_unused]] std::string_view range) {
+#ifdef MADV_POPULATE_READ
+  advise(range, static_cast<size_t>(getpagesize()), MADV_POPULATE_READ);
+#endif
+}
+
+void release_file_pages(std::string_view range) { advise(range, kNeighbourhood, MADV_DONTNEED); }
+
+void note_reading(std::string_view range) {
+  using Clock = std::chrono::steady_clock;
+  struct Noted {
+    std::map<const char*, size_t> ranges;
+    size_t bytes = 0;
+    Clock::time_point released;
+  };
+  thread_local Noted noted;
+  thread_local const char* last = nullptr;
+  if (std::exchange(last, range.data()) == range.data()) return;
+  if (noted.ranges.contains(range.data()) || mapping_at(range.data()) == nullptr) return;
+  // The pause keeps a loop that goes to and fro between large tensors from doing nothing but this.
+  if (noted.bytes > kMostNoted && Clock::now() - noted.released > std::chrono::microseconds(500)) {
+    for (const auto& [start, size] : noted.ranges) release_file_pages({start, size});
+    noted = {.released = Clock::now()};
+  }
+  noted.ranges.emplace(range.data(), range.size());
+  noted.bytes += range.size();
 }
 
 }  // namespace rewrite

@@ -1,4 +1,5 @@
 #include "engine/convert/to_onnx.h"
+#include "engine/tensor/buffer.h"
 
 #include <fmt/core.h>
 
@@ -126,6 +127,7 @@ class Converter {
   void convert_values(std::span<const ValueId> wanted, const Destination& to) {
     std::unordered_set<uint32_t> needed;
     for (const NodeId id : schedule(wanted, needed)) {
+      spill_buffers();
       const Node& node = source_[id];
       const std::string_view name = name_for(node, to);
       if (node.kind == NodeKind::constant) {

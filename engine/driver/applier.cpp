@@ -10,6 +10,7 @@
 #include "engine/driver/replacement.h"
 #include "engine/expr/display.h"
 #include "engine/graph/queries.h"
+#include "engine/tensor/buffer.h"
 
 namespace rewrite {
 
@@ -27,6 +28,7 @@ Applier::Applier(Inference& inference, const RuleSet& rules, Observer* observer)
 }
 
 void Applier::visit(NodeId node) {
+  spill_buffers();
   node_ = node;
   interpreter_.reset(graph_[node].scope);
 }

@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cstdlib>
 #include <cstring>
 #include <mutex>
 
 #include "engine/base/file_pages.h"
+#include "engine/tensor/buffer.h"
 #include "engine/tensor/convert.h"
 #include "engine/tensor/mismatch.h"
 
@@ -35,10 +35,10 @@ int64_t byte_count(DType dtype, int64_t count) {
   return bytes;
 }
 
-std::shared_ptr<void> zeroed(size_t bytes) {
-  void* memory = std::calloc(bytes, 1);
-  if (memory == nullptr) fail("out of memory for a tensor of {} bytes", bytes);
-  return {memory, std::free};
+/// The start of elements that are about to be read.
+const void* for_reading(const void* data, int64_t bytes) {
+  if (bytes >= int64_t{64} << 10) note_reading({static_cast<const char*>(data), static_cast<size_t>(bytes)});
+  return data;
 }
 
 void check_count(const Sizes& sizes, size_t given) {
@@ -166,7 +166,8 @@ Tensor Tensor::allocate(DType dtype, Sizes sizes) {
   Tensor tensor;
   tensor.body_ = std::make_shared<Body>(dtype, std::move(sizes));
   Elements& elements = tensor.body_->own;
-  if (static_cast<size_t>(tensor.body_->bytes) > sizeof elements.local) elements.owner = zeroed(tensor.body_->bytes);
+  if (static_cast<size_t>(tensor.body_->bytes) > sizeof elements.local)
+    elements.owner = allocate_buffer(tensor.body_->bytes);
   elements.data = elements.owner ? elements.owner.get() : elements.local;
   return tensor;
 }
@@ -225,23 +226,24 @@ const Sizes& Tensor::sizes() const { return body_->sizes; }
 int64_t Tensor::count() const { return body_->count; }
 
 std::string_view Tensor::bytes() const {
-  return {static_cast<const char*>(body_->loaded().data), static_cast<size_t>(body_->bytes)};
+  return {static_cast<const char*>(for_reading(body_->loaded().data, body_->bytes)), static_cast<size_t>(body_->bytes)};
 }
 
 const void* Tensor::aligned() const {
   Elements& elements = body_->loaded();
   const auto alignment = static_cast<uintptr_t>(std::clamp(element_bytes(dtype()), 1, 8));
-  if ((reinterpret_cast<uintptr_t>(elements.data) & (alignment - 1)) == 0) return elements.data;
+  if ((reinterpret_cast<uintptr_t>(elements.data) & (alignment - 1)) == 0)
+    return for_reading(elements.data, body_->bytes);
   const std::scoped_lock lock(elements.mutex);
   if (elements.aligned == nullptr) {
-    const std::shared_ptr<void> copy = zeroed(body_->bytes);
-    std::memcpy(copy.get(), elements.data, body_->bytes);
+    const std::shared_ptr<void> copy = allocate_buffer(body_->bytes);
+    std::memcpy(copy.get(), for_reading(elements.data, body_->bytes), body_->bytes);
     // Views that `bytes` gave out still need the first owner.
     using Owners = std::pair<std::shared_ptr<const void>, std::shared_ptr<const void>>;
     elements.owner = std::make_shared<Owners>(elements.owner, copy);
     elements.aligned = copy.get();
   }
-  return elements.aligned;
+  return for_reading(elements.aligned, body_->bytes);
 }
 
 void Tensor::read(int64_t first, int64_t count, void* out) const {
@@ -251,7 +253,7 @@ void Tensor::read(int64_t first, int64_t count, void* out) const {
   if (count == 0) return;
   if (const auto recipe = body_->recipe()) return (*recipe)(first, count, out);
   const int64_t width = element_bytes(dtype());
-  const std::string_view range = bytes().substr(first * width, count * width);
+  const std::string_view range(static_cast<const char*>(body_->loaded().data) + first * width, count * width);
   std::memcpy(out, range.data(), range.size());
   release_file_pages(range);
 }
@@ -259,7 +261,7 @@ void Tensor::read(int64_t first, int64_t count, void* out) const {
 int Tensor::deferred_steps() const { return body_->elements().steps; }
 
 bool Tensor::is_outside_memory() const {
-  return deferred_steps() > 0 || (!body_->elements().pending && lies_in_file(bytes()));
+  return deferred_steps() > 0 || (!body_->elements().pending && mapping_at(body_->elements().data) != nullptr);
 }
 
 double Tensor::real(int64_t index) const { return element_as<double>(DType::f64, *this, index); }
@@ -280,7 +282,8 @@ uint64_t Tensor::hash() const {
   if (!body_) return 0;
   Elements& elements = body_->loaded();
   if (elements.hash == 0) {
-    uint64_t code = XXH3_64bits_withSeed(elements.data, body_->bytes, static_cast<uint64_t>(dtype()));
+    uint64_t code =
+        XXH3_64bits_withSeed(for_reading(elements.data, body_->bytes), body_->bytes, static_cast<uint64_t>(dtype()));
     if (dtype() == DType::string) {
       for (const std::string& text : data<std::string>()) code = XXH3_64bits_withSeed(text.data(), text.size(), code);
     }

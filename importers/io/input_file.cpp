@@ -8,10 +8,10 @@
 #include <cstring>
 #include <filesystem>
 
+#include "engine/base/descriptor.h"
 #include "engine/base/error.h"
 #include "engine/base/file_pages.h"
 #include "engine/base/text.h"
-#include "importers/io/descriptor.h"
 
 namespace rewrite {
 namespace {
@@ -44,8 +44,7 @@ std::shared_ptr<const InputFile> InputFile::open(const std::string& path) {
   const void* map = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, descriptor.number(), 0);
   if (map == MAP_FAILED) cannot_read(path, std::strerror(errno));
   file->bytes_ = {static_cast<const char*>(map), size};
-  file->mapped_ = true;
-  note_file_map(file->bytes_);
+  file->mapping_ = std::make_unique<FileMapping>(file->bytes_, printable(file->path_));
   return file;
 }
 
@@ -56,9 +55,11 @@ std::shared_ptr<const InputFile> InputFile::from_bytes(std::string bytes) {
   return file;
 }
 
+InputFile::InputFile() = default;
+
 InputFile::~InputFile() {
-  if (!mapped_) return;
-  forget_file_map(bytes_);
+  if (!mapping_) return;
+  mapping_.reset();
   munmap(const_cast<char*>(bytes_.data()), bytes_.size());
 }
 
@@ -74,21 +75,6 @@ void InputFile::check_unchanged() const {
   if (static_cast<size_t>(status.st_size) != bytes_.size() || modification_time(status) != modified_) {
     fail("{}: the file has changed since it was read", printable(path_));
   }
-}
-
-void InputFile::load_pages([[maybe_unused]] std::string_view range) const {
-#ifdef MADV_POPULATE_READ
-  advise(range, MADV_POPULATE_READ);
-#endif
-}
-
-void InputFile::release_pages(std::string_view range) const { advise(range, MADV_DONTNEED); }
-
-void InputFile::advise(std::string_view range, int advice) const {
-  const size_t offset = reinterpret_cast<uintptr_t>(range.data()) - reinterpret_cast<uintptr_t>(bytes_.data());
-  if (!mapped_ || offset >= bytes_.size() || range.size() > bytes_.size() - offset) return;
-  const size_t slack = offset % static_cast<size_t>(getpagesize());
-  madvise(const_cast<char*>(range.data()) - slack, range.size() + slack, advice);
 }
 
 }  // namespace rewrite

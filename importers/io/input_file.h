@@ -5,8 +5,11 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace rewrite {
+
+class FileMapping;
 
 class InputFile {
  public:
@@ -15,7 +18,7 @@ class InputFile {
   /// Bytes that are in no file.
   static std::shared_ptr<const InputFile> from_bytes(std::string bytes);
 
-  InputFile() = default;
+  InputFile();
   InputFile(const InputFile&) = delete;
   InputFile& operator=(const InputFile&) = delete;
   ~InputFile();
@@ -28,21 +31,17 @@ class InputFile {
   /// Throws if the file has been written to since it was opened, which changes what the map shows.
   void check_unchanged() const;
 
-  /// Advice that a range is about to be read, or is done with. Ranges outside the map are ignored.
-  void load_pages(std::string_view range) const;
-  void release_pages(std::string_view range) const;
-
  private:
-  void advise(std::string_view range, int advice) const;
-
   std::string_view bytes_;
   std::string path_;
   std::string memory_;
-  bool mapped_ = false;
+  std::unique_ptr<FileMapping> mapping_;
   uint64_t device_ = 0;
   uint64_t inode_ = 0;
   int64_t modified_ = 0;
 };
+
+using InputFiles = std::vector<std::shared_ptr<const InputFile>>;
 
 /// The text without a UTF-8 byte order mark at its start.
 inline std::string_view without_bom(std::string_view text) {

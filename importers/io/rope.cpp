@@ -1,5 +1,6 @@
 #include "importers/io/rope.h"
 
+#include <algorithm>
 #include <array>
 
 #include "engine/tensor/blocks.h"
@@ -15,6 +16,21 @@ std::string_view encode_varint(uint64_t value, std::array<char, 10>& buffer) {
   for (; value >= 0x80; value >>= 7) buffer[size++] = static_cast<char>(value | 0x80);
   buffer[size++] = static_cast<char>(value);
   return {buffer.data(), size};
+}
+
+/// Computes the bytes of a deferred tensor from `begin` up to `end`, either of which may fall inside an element.
+void visit_elements(const Tensor& tensor, size_t begin, size_t end,
+                    const std::function<void(std::string_view)>& visit) {
+  constexpr size_t kBlock = size_t{512} << 10;
+  const auto width = static_cast<size_t>(element_bytes(tensor.dtype()));
+  const Tensor flat = tensor.reshaped({tensor.count()});
+  while (begin < end) {
+    const size_t stop = std::min(end, (begin / kBlock + 1) * kBlock);
+    const Tensor block =
+        read_rows(flat, static_cast<int64_t>(begin / width), static_cast<int64_t>((stop + width - 1) / width));
+    visit(block.bytes().substr(begin % width, stop - begin));
+    begin = stop;
+  }
 }
 
 }  // namespace
@@ -75,11 +91,6 @@ void Rope::float_field(uint32_t number, float value) {
   copy({reinterpret_cast<const char*>(&value), sizeof value});
 }
 
-void Rope::double_field(uint32_t number, double value) {
-  varint(fixed64_tag(number));
-  copy({reinterpret_cast<const char*>(&value), sizeof value});
-}
-
 void Rope::bytes_field(uint32_t number, std::string_view bytes) {
   // A name, with a tag and a length of one byte each, goes in as one piece.
   if (std::array<char, 0x80 + 2> field; bytes_tag(number) < 0x80 && bytes.size() < 0x80) {
@@ -122,15 +133,26 @@ void Rope::close_length(size_t slot, uint64_t length) {
 }
 
 void Rope::for_each(const std::function<void(std::string_view)>& visit) const {
-  for (const Piece& piece : pieces_) {
-    if (piece.offset != kDeferred) {
-      visit({piece.borrowed != nullptr ? piece.borrowed : owned_.data() + piece.offset, piece.size});
+  Cursor cursor;
+  for_range(cursor, 0, size_, visit);
+}
+
+void Rope::for_range(Cursor& cursor, uint64_t begin, uint64_t end,
+                     const std::function<void(std::string_view)>& visit) const {
+  while (begin < end) {
+    const Piece& piece = pieces_[cursor.piece];
+    if (cursor.start + piece.size <= begin) {
+      cursor = {cursor.piece + 1, cursor.start + piece.size};
       continue;
     }
-    all_blocks(*reinterpret_cast<const Tensor*>(piece.borrowed), [&](const Tensor& block) {
-      visit(block.bytes());
-      return true;
-    });
+    const size_t from = begin - cursor.start;
+    const size_t to = std::min<uint64_t>(piece.size, end - cursor.start);
+    if (piece.offset == kDeferred) {
+      visit_elements(*reinterpret_cast<const Tensor*>(piece.borrowed), from, to, visit);
+    } else {
+      visit({(piece.borrowed != nullptr ? piece.borrowed : owned_.data() + piece.offset) + from, to - from});
+    }
+    begin = cursor.start + to;
   }
 }
 

@@ -34,7 +34,6 @@ class Rope {
   void varint(uint64_t value);
   void integer_field(uint32_t number, int64_t value);
   void float_field(uint32_t number, float value);
-  void double_field(uint32_t number, double value);
   /// A string, or an encoded message: copied, or borrowed.
   void bytes_field(uint32_t number, std::string_view bytes);
   void borrowed_field(uint32_t number, std::string_view bytes);
@@ -50,6 +49,15 @@ class Rope {
   /// Calls `visit` with each range in order. A range may be gone when `visit` returns.
   void for_each(const std::function<void(std::string_view)>& visit) const;
   std::string flatten() const;
+
+  /// Where a reader stands, so that the next range need not be sought from the start.
+  struct Cursor {
+    size_t piece = 0;
+    uint64_t start = 0;
+  };
+  /// As `for_each`, for the bytes from `begin` up to `end`, which lie past those that the cursor has read.
+  void for_range(Cursor& cursor, uint64_t begin, uint64_t end,
+                 const std::function<void(std::string_view)>& visit) const;
 
  private:
   struct Piece {

@@ -50,7 +50,7 @@ void load_params(Model& model, const ReadOptions& options, Source& source) {
     }
   }
   if (path.empty()) return;
-  source.params_bytes = InputFile::open(path);
+  source.params_bytes = model.files.emplace_back(InputFile::open(path));
   try {
     source.params = parse_params(source.params_bytes);
     if (!source.params.arrays.empty() && source.params.arrays[0].name.empty()) fail("its arrays have no names");

@@ -6,6 +6,7 @@
 #include "engine/base/text.h"
 #include "engine/graph/queries.h"
 #include "importers/io/output_files.h"
+#include "importers/io/output_place.h"
 #include "importers/mxnet/attribute_text.h"
 #include "importers/mxnet/source.h"
 
@@ -140,13 +141,12 @@ class PairWriter : public Writer {
  public:
   explicit PairWriter(std::unique_ptr<const Source> source) : source_(std::move(source)) {}
 
-  void write(const Graph& graph, const std::string& path, Encoding) const override {
+  void write(const Graph& graph, const std::string& path, Encoding, OutputFiles& files) const override {
     const InputFile* weights = source_->params_bytes.get();
-    OutputFiles files;
     if (is_edited(graph)) {
       const Encoder encoded(*source_, graph);
       if (weights != nullptr || !encoded.params.arrays.empty()) {
-        files.add(params_path(path), encode_params(encoded.params), weights);
+        files.add(params_path(path), encode_params(encoded.params));
       }
       Rope text;
       text.adopt(print_symbol(encoded.symbol));
@@ -171,7 +171,7 @@ class PairWriter : public Writer {
   }
 
   /// The weights that were read are overwritten only along with their symbol, whose other epochs stay as they are.
-  std::string params_path(const std::string& symbol_path) const {
+  std::string params_name(const std::string& symbol_path) const {
     const InputFile* weights = source_->params_bytes.get();
     const bool in_place = source_->symbol_bytes->is_at(symbol_path);
     if (in_place && weights != nullptr) {
@@ -183,6 +183,21 @@ class PairWriter : public Writer {
     if (weights != nullptr && weights->is_at(path)) {
       fail("{}: its weights would overwrite the input's, {}; choose another name", printable(symbol_path),
            printable(path));
+    }
+    return path;
+  }
+
+  /// A link for just one of the two files would pair it with some other model's.
+  std::string params_path(const std::string& symbol_path) const {
+    const OutputPlace symbol(symbol_path);
+    if (symbol.is_stream) {
+      fail("{}: cannot write: an MXNet model with weights takes two files, so the output must be a file",
+           printable(symbol_path));
+    }
+    std::string path = params_name(symbol_path);
+    if (OutputPlace(path).target != path_prefix(symbol.target) + path.substr(path.rfind('-'))) {
+      fail("{}: cannot write: a symbolic link would part it from its weights, {}; choose another name",
+           printable(symbol_path), printable(path));
     }
     return path;
   }

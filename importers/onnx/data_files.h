@@ -14,11 +14,12 @@ class DataFiles {
   DataFiles(std::string model_path, OutputFiles& files) : model_path_(std::move(model_path)), files_(files) {}
 
   /// Sees to it that the content is beside the model, and gives its location: `wanted`, or that with a number.
-  /// `source` is as for OutputFiles.
-  std::string place(std::string_view wanted, const Rope& content, const InputFile& source);
+  std::string place(std::string_view wanted, const Rope& content);
   /// The same for a whole file of the input, which is not copied if it is there already.
   std::string place(std::string_view wanted, const InputFile& source);
 
+  /// Whether a file of the input is where the output would look for it.
+  bool is_shared(std::string_view location, const InputFile& source) const;
   /// The location for data that no file of the input holds.
   std::string new_location() const;
 

@@ -252,6 +252,8 @@ void Encoder::copy_attribute(std::string_view message, std::string_view name) {
       case bytes_tag(AttributeField::sparse_tensors):
         out_.nested(field.number(), [&] { weights_.copy_sparse(field.payload); });
         break;
+      case bytes_tag(AttributeField::graph):
+      case bytes_tag(AttributeField::graphs): weights_.copy_unseen(field.whole); break;
       default: out_.borrow(field.whole);
     }
   }

@@ -27,7 +27,7 @@ class Encoder {
         changes_(changes),
         touches_tensors_(placement.touches_old()),
         out_(result.model),
-        weights_(result.model, result.data, placement) {}
+        weights_(result.model, result.data, placement, source.external) {}
 
   void write_model();
   void write_imports(std::string_view message, uint32_t number, ScopeId outermost);

@@ -50,7 +50,7 @@ StoredBytes ExternalData::find(std::string_view tensor, std::optional<uint64_t> 
     fail("its external data {} is truncated: it has {} bytes, and the tensor needs {} from offset {}", quote(location),
          bytes.size(), size, offset);
   }
-  return {bytes.substr(offset, size), found->second};
+  return tensors_[tensor.data()] = {bytes.substr(offset, size), found->second, location, expected_size.has_value()};
 }
 
 std::shared_ptr<const InputFile> ExternalData::open(std::string_view location) const {

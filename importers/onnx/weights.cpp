@@ -1,5 +1,6 @@
 #include "importers/onnx/weights.h"
 
+#include "engine/tensor/buffer.h"
 #include "engine/tensor/transform.h"
 #include "importers/io/splice.h"
 #include "importers/onnx/fields.h"
@@ -11,6 +12,16 @@ namespace {
 
 /// Smaller tensors may be shapes or axes, which shape inference reads only from the model itself.
 constexpr uint64_t kSmallestExternal = 1024;
+
+/// Adds bytes that had to be made for the file, in memory that can spill.
+void add_made(Rope& rope, std::string_view bytes) {
+  if (bytes.empty()) return;
+  const std::shared_ptr<void> buffer = allocate_buffer(bytes.size());
+  char* start = static_cast<char*>(buffer.get());
+  rope.borrow({start, bytes.copy(start, bytes.size())});
+  rope.keep(buffer);
+  spill_buffers();
+}
 
 }  // namespace
 
@@ -25,14 +36,28 @@ void Weights::write_entry(std::string_view key, std::string_view value) {
   });
 }
 
-void Weights::refer_outside(uint64_t size) {
+uint64_t Weights::align_data(uint64_t size) {
   // Runtimes map external data in place, so a large tensor starts on a page.
   const uint64_t alignment = size >= (1U << 20) ? 4096 : 64;
   data_.copy(std::string((alignment - data_.size() % alignment) % alignment, '\0'));
+  return data_.size();
+}
+
+void Weights::refer_outside(uint64_t offset, uint64_t size) {
   write_entry("location", placement_.data_location);
-  write_entry("offset", std::to_string(data_.size()));
+  write_entry("offset", std::to_string(offset));
   write_entry("length", std::to_string(size));
   out_.integer_field(TensorField::data_location, kExternal);
+}
+
+/// Tied weights stay tied.
+void Weights::move_stored(std::string_view bytes) {
+  const auto [entry, is_new] = offsets_.try_emplace({bytes.data(), bytes.size()});
+  if (is_new) {
+    entry->second = align_data(bytes.size());
+    data_.borrow(bytes);
+  }
+  refer_outside(entry->second, bytes.size());
 }
 
 void Weights::write(const Tensor& tensor, std::string_view name) {
@@ -47,11 +72,11 @@ void Weights::write(const Tensor& tensor, std::string_view name) {
 
   const auto size = static_cast<uint64_t>(packed_size(tensor.dtype(), tensor.count()));
   const auto add_elements = [&](Rope& rope) {
-    if (bit_width(tensor.dtype()) % 8 != 0) return rope.adopt(pack(tensor));
+    if (bit_width(tensor.dtype()) % 8 != 0) return add_made(rope, pack(tensor));
     rope.elements(tensor);
   };
   if (goes_outside(size)) {
-    refer_outside(size);
+    refer_outside(align_data(size), size);
     add_elements(data_);
   } else {
     out_.nested(TensorField::raw_data, [&] { add_elements(out_); });
@@ -59,9 +84,17 @@ void Weights::write(const Tensor& tensor, std::string_view name) {
 }
 
 void Weights::copy(std::string_view message, std::optional<std::string_view> name) {
+  copy(message, name, placement_.moves_all);
+}
+
+void Weights::copy(std::string_view message, std::optional<std::string_view> name, bool may_move_out) {
+  const auto found = external_.tensors().find(message.data());
+  const StoredBytes* stored = found != external_.tensors().end() ? &found->second : nullptr;
+  if (stored != nullptr && placement_.census != nullptr) placement_.census->tensors.push_back(stored);
+  const bool changes_file = stored != nullptr && placement_.vacated.contains(stored->location);
   std::string decoded;
-  const std::string_view elements = placement_.moves_all ? raw_elements(message, decoded) : "";
-  const bool moves = goes_outside(elements.size());
+  const std::string_view elements = may_move_out ? raw_elements(message, decoded) : "";
+  const bool moves = changes_file || goes_outside(elements.size());
   FieldSet replaced;
   if (name) replaced |= {TensorField::name};
   if (!placement_.renamed.empty()) replaced |= {TensorField::external_data};
@@ -73,9 +106,10 @@ void Weights::copy(std::string_view message, std::optional<std::string_view> nam
   splice(out_, message, replaced, [&](uint32_t number) {
     if (number == TensorField::name) out_.bytes_field(number, *name);
     if (number != TensorField::external_data) return;
+    if (changes_file) return stored->bytes.empty() ? void() : move_stored(stored->bytes);
     if (moves) {
-      refer_outside(elements.size());
-      return decoded.empty() ? data_.borrow(elements) : data_.adopt(std::move(decoded));
+      refer_outside(align_data(elements.size()), elements.size());
+      return decoded.empty() ? data_.borrow(elements) : add_made(data_, decoded);
     }
     for (const Field& entry : Fields(message)) {
       if (entry.tag != bytes_tag(TensorField::external_data)) continue;
@@ -91,17 +125,19 @@ void Weights::copy(std::string_view message, std::optional<std::string_view> nam
 
 void Weights::copy_sparse(std::string_view message, std::optional<std::string_view> name) {
   // onnx's checker reads the parts of a sparse tensor, and does not look for them outside the model.
-  Placement inside = placement_;
-  inside.moves_all = false;
-  Weights parts(out_, data_, inside);
   for (const Field& field : Fields(message)) {
     if (field.tag == bytes_tag(SparseField::values) || field.tag == bytes_tag(SparseField::indices)) {
       out_.nested(field.number(),
-                  [&] { parts.copy(field.payload, field.number() == SparseField::values ? name : std::nullopt); });
+                  [&] { copy(field.payload, field.number() == SparseField::values ? name : std::nullopt, false); });
     } else {
       out_.borrow(field.whole);
     }
   }
+}
+
+void Weights::copy_unseen(std::string_view field) {
+  if (placement_.census != nullptr) placement_.census->complete = false;
+  out_.borrow(field);
 }
 
 }  // namespace rewrite::onnx

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "importers/onnx/compaction.h"
 #include "importers/onnx/data_files.h"
 #include "importers/onnx/encoder.h"
 #include "importers/onnx/text.h"
@@ -15,21 +16,10 @@ class OnnxWriter final : public Writer {
  public:
   explicit OnnxWriter(Source source) : source_(std::move(source)) {}
 
-  void write(const Graph& graph, const std::string& path, Encoding encoding) const override {
+  void write(const Graph& graph, const std::string& path, Encoding encoding, OutputFiles& files) const override {
     const Changes changes = find_changes(graph);
-    OutputFiles files;
     DataFiles data_files(path, files);
-    Placement placement;
-    for (const auto& [location, file] : source_.external.files()) {
-      std::string placed = data_files.place(location, *file);
-      if (placed != location) placement.renamed[location] = std::move(placed);
-      placement.data_location = data_files.new_location();
-    }
-    if (!placement.renamed.empty() && find_field(source_.message->bytes(), bytes_tag(ModelField::training_info))) {
-      fail("{}: cannot write: another file there is named {}, as the model's external data is", printable(path),
-           quote(placement.renamed.begin()->first));
-    }
-
+    Placement placement = place_old_data(graph, changes, data_files, path);
     Encoded encoded = Encoder::encode(graph, source_, changes, placement);
     if (encoded.model.size() > kLargestMessage) {
       placement.data_location = data_files.new_location();
@@ -37,7 +27,7 @@ class OnnxWriter final : public Writer {
       encoded = Encoder::encode(graph, source_, changes, placement);
     }
     if (encoded.data.size() > 0) {
-      std::string placed = data_files.place(placement.data_location, encoded.data, *source_.message);
+      std::string placed = data_files.place(placement.data_location, encoded.data);
       if (placed != placement.data_location) {
         placement.data_location = std::move(placed);
         encoded = Encoder::encode(graph, source_, changes, placement);
@@ -49,7 +39,7 @@ class OnnxWriter final : public Writer {
 
     Rope text;
     if (encoding == Encoding::text) text.adopt(to_text(encoded.model.flatten()));
-    files.add(path, encoding == Encoding::text ? text : encoded.model, source_.message.get());
+    files.add(path, encoding == Encoding::text ? text : encoded.model);
     files.commit();
   }
 
@@ -62,6 +52,26 @@ class OnnxWriter final : public Writer {
   }
 
  private:
+  /// Sees to the input's files of external data: each is shared, copied, or left behind.
+  Placement place_old_data(const Graph& graph, const Changes& changes, DataFiles& data_files,
+                           const std::string& path) const {
+    if (source_.external.files().empty()) return {};
+    Census census{.complete = !find_field(source_.message->bytes(), bytes_tag(ModelField::training_info))};
+    Encoder::encode(graph, source_, changes, {.census = &census});
+    Placement placement{.data_location = data_files.new_location(),
+                        .vacated = files_to_vacate(source_.external, census, data_files)};
+    for (const auto& [location, file] : source_.external.files()) {
+      if (placement.vacated.contains(location)) continue;
+      std::string placed = data_files.place(location, *file);
+      if (placed != location) placement.renamed[location] = std::move(placed);
+    }
+    if (!placement.renamed.empty() && !census.complete) {
+      fail("{}: cannot write: another file there is named {}, as the model's external data is", printable(path),
+           quote(placement.renamed.begin()->first));
+    }
+    return placement;
+  }
+
   Changes find_changes(const Graph& graph) const {
     source_.message->check_unchanged();
     check_training(graph, source_);

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
-#include <random>
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
-#include "importers/io/output_files.h"
+#include "importers/io/output_place.h"
 
 namespace rewrite::tf {
 namespace {
@@ -57,8 +56,7 @@ std::vector<fs::path> companions(const fs::path& input, const fs::path& output) 
 /// A folder that takes its name only when it is complete.
 class NewFolder {
  public:
-  explicit NewFolder(const fs::path& target)
-      : target_(target), path_(parent_of(target) / fmt::format(".rewrite-{:08x}.tmp", std::random_device()())) {
+  explicit NewFolder(const fs::path& target) : target_(OutputPlace(target).target), path_(temporary_beside(target_)) {
     fs::create_directory(path_);
   }
   NewFolder(const NewFolder&) = delete;
@@ -72,12 +70,13 @@ class NewFolder {
   void commit() const { fs::rename(path_, target_); }
 
  private:
+  HeldSignals signals_;
   fs::path target_;
   fs::path path_;
 };
 
-void write_folder(const fs::path& input, const InputFile& source, const fs::path& output, const Rope& content,
-                  Encoding encoding) {
+void write_folder(const fs::path& input, const fs::path& output, const Rope& content, Encoding encoding,
+                  OutputFiles& files) {
   const bool in_place = !input.empty() && is_same(folder_of(input), output);
   const std::vector<fs::path> copies = input.empty() || in_place ? std::vector<fs::path>() : companions(input, output);
   if (fs::exists(output) && !is_folder(output)) {
@@ -86,7 +85,6 @@ void write_folder(const fs::path& input, const InputFile& source, const fs::path
   std::optional<NewFolder> fresh;
   const fs::path& folder = is_folder(output) ? output : fresh.emplace(output).path();
 
-  OutputFiles files;
   for (const fs::path& path : copies) {
     if (const fs::path original = folder_of(input) / path; is_folder(original)) {
       files.add_folder(folder / path);
@@ -94,11 +92,12 @@ void write_folder(const fs::path& input, const InputFile& source, const fs::path
       files.add_copy(folder / path, *InputFile::open(original));
     }
   }
-  files.add(folder / (encoding == Encoding::text ? kTextName : kBinaryName), content, &source);
+  const bool is_text = encoding == Encoding::text;
+  // A loader might take the older model's graph in place of the new one.
+  if (!in_place) files.remove(folder / (is_text ? kBinaryName : kTextName));
+  files.add(folder / (is_text ? kTextName : kBinaryName), content);
   files.commit();
   if (fresh) fresh->commit();
-  // A loader would take an older binary graph in place of the new text.
-  if (encoding == Encoding::text && !in_place) fs::remove(output / kBinaryName);
 }
 
 }  // namespace
@@ -110,16 +109,19 @@ bool has_companions(const std::string& input) {
   });
 }
 
-void write_saved_model(const std::string& input, const InputFile& source, const std::string& output,
-                       const Rope& content, Encoding encoding) {
+void write_saved_model(const std::string& input, const std::string& output, const Rope& content, Encoding encoding,
+                       OutputFiles& files) {
   fs::path target = output;
   if (!target.has_filename()) target = target.parent_path();
   const bool is_lone_file = !is_graph_file(target) && !is_folder(input) && !is_folder(target) &&
                             (target.has_extension() || !is_graph_file(input)) && !output.ends_with('/') &&
                             target.extension() != ".rewritten";
-  if (is_lone_file) return write_file(output, content, &source);
+  if (is_lone_file) {
+    files.add(output, content);
+    return files.commit();
+  }
   try {
-    write_folder(input, source, is_graph_file(target) ? parent_of(target) : target, content, encoding);
+    write_folder(input, is_graph_file(target) ? parent_of(target) : target, content, encoding, files);
   } catch (const fs::filesystem_error& error) {
     fail("{}: cannot write: {}", printable(output), error.code().message());
   }

@@ -3,8 +3,7 @@
 
 #include <string>
 
-#include "importers/io/input_file.h"
-#include "importers/io/rope.h"
+#include "importers/io/output_files.h"
 #include "importers/model.h"
 
 namespace rewrite::tf {
@@ -14,7 +13,7 @@ bool has_companions(const std::string& input);
 
 /// Writes a folder, whole or not at all. `output` is the folder, or its saved_model.pb; but a model that was named
 /// by its file can also be written as a lone file of another name.
-void write_saved_model(const std::string& input, const InputFile& source, const std::string& output,
-                       const Rope& content, Encoding encoding);
+void write_saved_model(const std::string& input, const std::string& output, const Rope& content, Encoding encoding,
+                       OutputFiles& files);
 
 }  // namespace rewrite::tf

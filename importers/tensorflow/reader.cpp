@@ -22,15 +22,16 @@ struct TensorFlowFile final : Writer {
   std::string_view meta_graph;
   GraphLayout layout;
 
-  void write(const Graph& graph, const std::string& path, Encoding encoding) const override {
+  void write(const Graph& graph, const std::string& path, Encoding encoding, OutputFiles& files) const override {
     Rope content = encode(graph);
     if (encoding == Encoding::text) {
       std::string text = print_text(content.flatten(), format);
       content = {};
       content.adopt(std::move(text));
     }
-    if (format != Format::saved_model) return write_file(path, content, file.get());
-    write_saved_model(input_path, *file, path, content, encoding);
+    if (format == Format::saved_model) return write_saved_model(input_path, path, content, encoding, files);
+    files.add(path, content);
+    files.commit();
   }
 
   std::string serialize(const Graph& graph) const override {

@@ -189,8 +189,7 @@ void write_tensor(Rope& out, uint32_t number, const Tensor& tensor) {
     } else if (tensor.count() <= kFewElements) {
       if (tensor.count() > 0) out.bytes_field(kContent, tensor.bytes());
     } else {
-      out.keep(std::make_shared<Tensor>(tensor));
-      out.borrowed_field(kContent, tensor.bytes());
+      out.nested(kContent, [&] { out.elements(tensor); });
     }
   });
 }

@@ -1,7 +1,11 @@
 #include "tests/unit/io/files.h"
 
+#include <sys/resource.h>
 #include <sys/stat.h>
 
+#include <numeric>
+
+#include "engine/tensor/tensor.h"
 #include "importers/io/output_files.h"
 
 namespace rewrite {
@@ -78,9 +82,60 @@ TEST_CASE("a file can be rewritten from its own map, at shifted offsets") {
   Rope rope = rope_of("head");
   rope.borrow(file->bytes().substr(7));
   rope.copy("tail");
-  write_file(folder / "a", rope, file.get());
+  write_file(folder / "a", rope, {file});
   CHECK((folder.get("a") == "head" + content.substr(7) + "tail"));
   CHECK((file->bytes() == content));
+}
+
+TEST_CASE("a file that is large enough for two threads has each byte in its place") {
+  const TemporaryFolder folder;
+  constexpr int64_t kCount = 1'500'000;
+  const auto count_up = [](int64_t first, int64_t count, void* out) {
+    std::iota(static_cast<int64_t*>(out), static_cast<int64_t*>(out) + count, first);
+  };
+  std::string numbers(kCount * 8, '\0');
+  count_up(0, kCount, numbers.data());
+  const auto file = InputFile::open(folder.put("numbers", numbers));
+  Rope rope;
+  std::string expected;
+  for (int i = 0; i < 2; ++i) {
+    rope.copy("odd");
+    rope.elements(Tensor::deferred(DType::i64, {kCount}, 1, count_up));
+    rope.borrow(file->bytes().substr(5));
+    expected.append("odd").append(numbers).append(numbers, 5);
+  }
+  write_file(folder / "a", rope);
+  CHECK((folder.get("a") == expected));
+}
+
+TEST_CASE("more files than can be open at once") {
+  const TemporaryFolder folder;
+  rlimit usual{};
+  getrlimit(RLIMIT_NOFILE, &usual);
+  const rlimit few{32, usual.rlim_max};
+  setrlimit(RLIMIT_NOFILE, &few);
+  OutputFiles files;
+  for (int i = 0; i < 50; ++i) files.add(folder / std::to_string(i), rope_of(std::to_string(i)));
+  files.commit();
+  setrlimit(RLIMIT_NOFILE, &usual);
+  for (int i = 0; i < 50; ++i) CHECK(folder.get(std::to_string(i)) == std::to_string(i));
+}
+
+TEST_CASE("a name that was free, and that another run takes meanwhile, is left to that run") {
+  const TemporaryFolder folder;
+  OutputFiles files;
+  files.add_unclaimed(folder / "data", rope_of("ours"));
+  folder.put("data", "theirs");
+  CHECK(error_of([&] { files.commit(); }).ends_with("File exists"));
+  CHECK(folder.get("data") == "theirs");
+}
+
+TEST_CASE("text that was edited meanwhile is not replaced") {
+  const TemporaryFolder folder;
+  CHECK(error_of([&] {
+          replace_text(folder.put("a", "edited"), "read", "new");
+        }).ends_with("has changed since it was read"));
+  CHECK(folder.get("a") == "edited");
 }
 
 TEST_CASE("an input that was changed in place is not written from") {

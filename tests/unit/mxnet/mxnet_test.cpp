@@ -8,6 +8,7 @@
 #include "engine/base/error.h"
 #include "engine/graph/invariants.h"
 #include "engine/graph/queries.h"
+#include "importers/io/output_files.h"
 #include "importers/mxnet/params_file.h"
 #include "importers/mxnet/reader.h"
 #include "importers/mxnet/symbol_file.h"
@@ -39,7 +40,8 @@ struct Folder {
     return model;
   }
   void write(const Model& model, const std::string& name) const {
-    model.writer->write(model.graph, *this / name, Encoding::text);
+    OutputFiles files(model.files);
+    model.writer->write(model.graph, *this / name, Encoding::text, files);
   }
 };
 
@@ -199,6 +201,10 @@ TEST_CASE("an old BatchNorm gets its state, which is an argument once another op
   graph.remove(norm);
   graph.remove(find_node(graph, "bn_moving_var"));
   CHECK_THROWS_WITH(folder.write(model, "m.json"), Contains("would overwrite the input's"));
+  std::filesystem::create_symlink("m-symbol.json", folder / "link-symbol.json");
+  CHECK_THROWS_WITH(folder.write(model, "link-symbol.json"), Contains("would part it from its weights"));
+  std::filesystem::create_directory(folder / "no-file");
+  CHECK_THROWS_WITH(folder.write(model, "no-file"), Contains("the output must be a file"));
   folder.write(model, "m-symbol.json");
   CHECK(folder.get("m-0000.params") == params({{"arg:bn_moving_mean", pair(1, 2)}, {"arg:spare", pair(5, 6)}}));
 }

@@ -47,8 +47,7 @@ TEST_CASE("external data goes along with the model, and overwrites nothing") {
   SUBCASE("in the same folder it is shared") {
     write_model(model, folder / "out.onnx");
     CHECK(folder.listing() == "m.onnx out.onnx w.bin");
-    CHECK(
-        error_of([&] { write_model(model, folder / "w.bin"); }).ends_with("that file holds the model's external data"));
+    CHECK(error_of([&] { write_model(model, folder / "w.bin"); }).ends_with("that file holds the model's weights"));
     CHECK(folder.get("w.bin") == "abc");
   }
   SUBCASE("in another it is copied, once") {
@@ -63,6 +62,16 @@ TEST_CASE("external data goes along with the model, and overwrites nothing") {
     CHECK(elements(other / "out.onnx", "w") == "bc");
     CHECK(elements(other / "out.onnx", "c") == "bc");
   }
+  SUBCASE("it cannot follow a link into another folder, or go down a pipe") {
+    std::filesystem::create_symlink(folder / "m.onnx", other / "link.onnx");
+    CHECK(error_of([&] { write_model(model, other / "link.onnx"); }).ends_with("name the file itself"));
+    CHECK(error_of([&] { write_model(model, "/dev/null"); }).ends_with("the output must be a file"));
+    CHECK(other.listing() == "link.onnx");
+  }
+  SUBCASE("a change to it is noticed") {
+    folder.put("w.bin", "abcd");
+    CHECK(error_of([&] { write_model(model, folder / "out.onnx"); }).ends_with("has changed since it was read"));
+  }
   SUBCASE("a large new tensor is external too") {
     folder.put("m.onnx.data", "taken");
     feed_constant(model.graph, "y", ones(DType::u8, 5000), "big");
@@ -71,6 +80,57 @@ TEST_CASE("external data goes along with the model, and overwrites nothing") {
     CHECK(folder.get("m.onnx").size() < 1000);
     CHECK(elements(folder / "m.onnx", "big") == std::string(5000, '\1'));
   }
+}
+
+std::string stored(std::string_view name, std::string_view location, int offset, int size, int dtype = 2) {
+  return fmt::format(
+      "initializer {{ name: '{}' dims: {} data_type: {} data_location: EXTERNAL external_data [{{ key: 'location' "
+      "value: '{}' }}, {{ key: 'offset' value: '{}' }}] }}",
+      name, size, dtype, location, offset);
+}
+
+TEST_CASE("weights that are dropped stay in no file that is written") {
+  const TemporaryFolder folder;
+  const TemporaryFolder other;
+  const std::string big(100, 'b');
+  folder.put("w.bin", big + "ss");
+  folder.put("own.bin", "own");
+  const auto without = [&](std::initializer_list<const char*> names, const std::string& more = "") {
+    Model model = read_model(folder.put(
+        "m.onnx", from_text(model_text(stored("big", "w.bin", 0, 100) + stored("tied", "w.bin", 0, 100) +
+                                       stored("small", "w.bin", 100, 2) + stored("own", "own.bin", 0, 3) + more))));
+    for (const char* name : names) model.graph.remove(model.graph[find_value(model.graph, name)].producer);
+    return model;
+  };
+  SUBCASE("the rest of their file moves, and tied weights stay tied") {
+    write_model(without({"small"}), other / "out.onnx");
+    CHECK(other.listing() == "out.onnx out.onnx.data own.bin");
+    CHECK(other.get("out.onnx.data") == big);
+    CHECK(elements(other / "out.onnx", "tied") == big);
+    CHECK(elements(other / "out.onnx", "own") == "own");
+  }
+  SUBCASE("a file that held nothing else is left behind, and one that lost no byte is whole") {
+    write_model(without({"own", "tied"}), other / "out.onnx");
+    CHECK(other.listing() == "out.onnx w.bin");
+  }
+  SUBCASE("beside the input a file is shared while most of it is used") {
+    write_model(without({"small"}), folder / "a.onnx");
+    write_model(without({"big", "tied"}), folder / "b.onnx");
+    CHECK(folder.listing() == "a.onnx b.onnx b.onnx.data m.onnx own.bin w.bin");
+    CHECK(folder.get("b.onnx.data") == "ss");
+    CHECK(folder.get("w.bin") == big + "ss");
+  }
+  SUBCASE("a file with a tensor of unknown size is whole") {
+    write_model(without({"small"}, stored("newer", "w.bin", 0, 1, 99)), other / "out.onnx");
+    CHECK(other.get("w.bin") == big + "ss");
+  }
+}
+
+TEST_CASE("a result past 2 GiB needs external data") {
+  Model model = parse(model_text(one("w") + node("y", "Neg", "'w'")));
+  feed_constant(model.graph, "y", Tensor::deferred(DType::u8, {int64_t{1} << 31}, 1, nullptr), "huge");
+  CHECK(
+      error_of([&] { write_model(model, "/dev/null"); }).ends_with("has external data, so the output must be a file"));
 }
 
 TEST_CASE("weights that move out keep their values") {

@@ -73,7 +73,7 @@ TEST_CASE("large tensors that differ only in their last element are not identica
 
 TEST_CASE("memory that maps no file is never given back") {
   const std::string text(1 << 20, 'x');
-  CHECK_FALSE(lies_in_file(text));
+  CHECK(mapping_at(text.data()) == nullptr);
   release_file_pages(text);
   CHECK(text.find_first_not_of('x') == std::string::npos);
 }

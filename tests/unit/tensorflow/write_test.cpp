@@ -18,6 +18,12 @@ TEST_CASE("an unedited graph keeps its bytes, its order and what is unknown") {
   CHECK(saved(parse_model(bytes)) == bytes);
 }
 
+TEST_CASE("a result past 2 GiB is refused") {
+  Model model = parse_model(placeholder("x"));
+  add_constant(model.graph, "huge", Tensor::deferred(DType::u8, {int64_t{1} << 31}, 1, nullptr));
+  CHECK_THROWS_WITH(saved(model), Contains("larger than 2 GiB, which TensorFlow cannot load"));
+}
+
 TEST_CASE("a rename reaches inputs, controls and colocation") {
   Model model = parse_model(constant("a") + node("b", "Neg", "a") + node("c", "NoOp", "^a") +
                             node("d", "NoOp", "", placed_with("a")));
