@@ -1,5 +1,6 @@
 #include "dsl/compile/hiding.h"
 
+#include "dsl/compile/host.h"
 #include "engine/base/text.h"
 #include "engine/driver/native_names.h"
 
@@ -39,10 +40,11 @@ void warn(Reporter& reporter, const Clash& clash, std::string_view kind, std::st
 
 }  // namespace
 
-HiddenNames HiddenNames::of_rules(const Modules& modules, Reporter& reporter) {
+HiddenNames HiddenNames::of_rules(const Modules& modules, Reporter& reporter, const Host* host) {
   HiddenNames hidden;
   for (const Clash& clash : clashes(modules, {Kind::rule, Kind::native})) {
-    if (clash.users->is(Kind::native) && clash.shipped->is(Kind::native)) continue;  // These are one rule.
+    const bool is_added = host != nullptr && host->has_native((*clash.users)[0].text);
+    if (clash.users->is(Kind::native) && clash.shipped->is(Kind::native) && !is_added) continue;  // These are one rule.
     const std::string_view name = hidden.hide((*clash.shipped)[0].text);
     warn(reporter, clash, "rule", fmt::format("both run; `--disable {}` leaves out the shipped one", name));
   }

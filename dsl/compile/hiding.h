@@ -6,11 +6,13 @@
 
 namespace rewrite::dsl {
 
+class Host;
+
 /// The shipped rules, or params, whose names the user has taken.
 class HiddenNames {
  public:
   /// Warns of each, since the user may have meant to replace it.
-  static HiddenNames of_rules(const Modules& modules, Reporter& reporter);
+  static HiddenNames of_rules(const Modules& modules, Reporter& reporter, const Host* host);
   static HiddenNames of_params(const Modules& modules, Reporter& reporter);
 
   /// What the whole rule set calls the thing that this file calls `name`.

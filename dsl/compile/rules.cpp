@@ -132,7 +132,7 @@ void compile_rules(Program& program, const Modules& modules) {
     const bool is_rule = declaration.syntax->is(Kind::rule) || declaration.syntax->is(Kind::native);
     if (is_rule && !declaration.module->meanings_only) declarations.push_back(declaration);
   }
-  program.hidden_rules = HiddenNames::of_rules(modules, program.reporter);
+  program.hidden_rules = HiddenNames::of_rules(modules, program.reporter, program.host);
   program.rules.rules.reserve(declarations.size());
   for (const auto& [module, syntax] : declarations) compile_rule(program, *module, *syntax);
   for (const Module& module : modules.all) {

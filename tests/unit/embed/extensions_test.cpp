@@ -119,6 +119,14 @@ TEST_CASE("a def hides an added builtin, which hides a shipped one in the user's
   CHECK(simplified(rules) == simplified({}));
 }
 
+TEST_CASE("an added native leaves a shipped one of its name to the shipped rules") {
+  gr::Rules rules{"simplify"};
+  rules.add_native("fold_constants", "Relu(x)", evaluating("Max(x, 0)")).add_text("native fold_constants phase back");
+  const gr::Result result = gr::rewrite(gr::Model::from_path("examples/convnet.onnx"), rules);
+  CHECK(result.counts.back() == std::pair<std::string, size_t>("fold_constants", 1));
+  CHECK(result.warnings.at(0) == Having("shipped.fold_constants"));
+}
+
 TEST_CASE("two files may schedule one native, but no rule may have its name") {
   gr::Rules rules = native("Relu(x)", evaluating("Max(x, 0)"));
   const auto run = [&] { return gr::rewrite(gr::Model::from_path("examples/convnet.onnx"), rules); };
