@@ -11,11 +11,14 @@
 #include <shared_mutex>
 #include <utility>
 
+#include "engine/base/huge_pages.h"
+
 namespace rewrite {
 namespace {
 
 /// The system maps the neighbours of a page that is read, within an aligned window of this size.
 constexpr size_t kNeighbourhood = size_t{64} << 10;
+constexpr size_t kShortestNoted = size_t{64} << 10;
 constexpr size_t kMostNoted = size_t{16} << 20;
 
 struct Mappings {
@@ -75,6 +78,7 @@ void load_file_pages([[maybe_unused]] std::string_view range) {
 void release_file_pages(std::string_view range) { advise(range, kNeighbourhood, MADV_DONTNEED); }
 
 void note_reading(std::string_view range) {
+  if (range.size() < kShortestNoted) return;
   using Clock = std::chrono::steady_clock;
   struct Noted {
     std::map<const char*, size_t> ranges;
@@ -87,7 +91,7 @@ void note_reading(std::string_view range) {
   if (noted.ranges.contains(range.data()) || mapping_at(range.data()) == nullptr) return;
   // The pause keeps a loop that goes to and fro between large tensors from doing nothing but this.
   if (noted.bytes > kMostNoted && Clock::now() - noted.released > std::chrono::microseconds(500)) {
-    for (const auto& [start, size] : noted.ranges) release_file_pages({start, size});
+    for (const auto& [start, size] : noted.ranges) advise({start, size}, kHugePage, MADV_DONTNEED);
     noted = {.released = Clock::now()};
   }
   noted.ranges.emplace(range.data(), range.size());

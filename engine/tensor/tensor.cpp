@@ -37,7 +37,7 @@ int64_t byte_count(DType dtype, int64_t count) {
 
 /// The start of elements that are about to be read.
 const void* for_reading(const void* data, int64_t bytes) {
-  if (bytes >= int64_t{64} << 10) note_reading({static_cast<const char*>(data), static_cast<size_t>(bytes)});
+  note_reading({static_cast<const char*>(data), static_cast<size_t>(bytes)});
   return data;
 }
 

@@ -20,7 +20,8 @@
 namespace rewrite {
 namespace {
 
-/// The kernel takes whole blocks at aligned offsets fastest.
+/// The kernel takes whole blocks at aligned offsets fastest. Larger ones need huge pages, which a virtual machine
+/// must often fetch from its host first.
 constexpr size_t kBlock = size_t{256} << 10;
 constexpr size_t kLargestPart = size_t{2} << 20;
 constexpr size_t kShortestReleased = size_t{16} << 10;
@@ -54,7 +55,7 @@ class Sink {
     }
     while (!bytes.empty()) {
       const bool direct = buffer_.empty() && bytes.size() >= kBlock;
-      const std::string_view part = bytes.substr(0, direct ? bytes.size() / kBlock * kBlock : kBlock - buffer_.size());
+      const std::string_view part = bytes.substr(0, kBlock - buffer_.size());
       bytes.remove_prefix(part.size());
       if (direct) {
         write(part);
@@ -83,7 +84,6 @@ class Sink {
     if (start == MAP_FAILED) return false;
     map_ = {static_cast<char*>(start), size};
     filled_ = 0;
-    madvise(start, size, MADV_HUGEPAGE);
     if (madvise(start, size, MADV_POPULATE_WRITE) == 0) return true;
     unmap();
 #endif
@@ -112,6 +112,7 @@ void write_stretches(const Descriptor& file, Sink::Way way, const Rope& content,
     if (is_long) load_file_pages(part);
     sink.put(part);
     if (is_long) release_file_pages(part);
+    note_reading(part);  // Reading its neighbours may bring it back.
   };
   try {
     for (uint64_t at = 0; (at = next.fetch_add(kStretch)) < content.size();) {

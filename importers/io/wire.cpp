@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "engine/base/error.h"
+#include "engine/base/file_pages.h"
 
 namespace rewrite {
 namespace {
@@ -17,16 +18,6 @@ std::string_view take_bytes(std::string_view& bytes, uint64_t size) {
   const std::string_view taken = bytes.substr(0, size);
   bytes.remove_prefix(size);
   return taken;
-}
-
-template <typename T>
-void append_fixed(const Field& field, WireType element, std::vector<double>& numbers) {
-  const size_t count = count_numbers(field, element);
-  for (size_t i = 0; i < count; ++i) {
-    T number;
-    std::memcpy(&number, field.payload.data() + i * sizeof(T), sizeof(T));
-    numbers.push_back(number);
-  }
 }
 
 }  // namespace
@@ -65,6 +56,8 @@ Field take_field(std::string_view& bytes) {
     default: fail("the file is damaged: field {} has the wire type {}", field.number(), tag & 7);
   }
   field.whole = {start, bytes.data()};
+  // Merely stepping from one weight to the next maps up to a huge page of each.
+  note_reading(field.payload);
   return field;
 }
 
@@ -91,11 +84,12 @@ void append_integers(const Field& field, std::vector<int64_t>& numbers) {
 }
 
 void append_floats(const Field& field, std::vector<double>& numbers) {
-  append_fixed<float>(field, WireType::fixed32, numbers);
-}
-
-void append_doubles(const Field& field, std::vector<double>& numbers) {
-  append_fixed<double>(field, WireType::fixed64, numbers);
+  const size_t count = count_numbers(field, WireType::fixed32);
+  for (size_t i = 0; i < count; ++i) {
+    float number = 0;
+    std::memcpy(&number, field.payload.data() + i * sizeof number, sizeof number);
+    numbers.push_back(number);
+  }
 }
 
 size_t count_numbers(const Field& field, WireType element) {

@@ -40,6 +40,7 @@ struct Parts {
   }
 };
 
+constexpr size_t kLargeFile = size_t{16} << 20;
 constexpr size_t kLookahead = 4;
 
 std::string_view first_result(std::string_view node) {
@@ -152,9 +153,11 @@ void ScopeReader::define(Frame& frame, ValueId value) {
 void ScopeReader::read_initializer(Frame& frame, std::string_view whole) {
   const Field field = *Fields(whole);
   const bool sparse = field.number() == GraphField::sparse_initializer;
-  const std::string_view name =
+  std::string_view name =
       bytes_field(sparse ? bytes_field(field.payload, SparseField::values) : field.payload, TensorField::name);
   if (name.empty()) fail("an initializer has no name");
+  // Names are read again and again, which would keep a page of each weight in memory.
+  if (source_.message->bytes().size() > kLargeFile) name = graph_.keep(std::string(name));
   Tensor tensor;
   try {
     tensor = sparse ? read_sparse_tensor(field.payload, source_, limits_) : read_tensor(field.payload, source_);
