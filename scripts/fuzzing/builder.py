@@ -91,6 +91,10 @@ class Builder:
     def op(self, op: str, *operands: Operand, **options: Any) -> Value:
         return self.several(op, 1, *operands, **options)[0]
 
+    def exactly(self, op: str, *operands: Operand) -> Value:
+        """Never a near miss."""
+        return self.build(Call(op, operands, {}), 1)[0]
+
     def either_way(self, op: str, a: Operand, b: Operand) -> Value:
         return self.op(op, *self.shuffled([a, b]))
 

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import onnx
 import onnxruntime
+from onnx.reference import ReferenceEvaluator
 
 from fuzzing.assembly import Input, Sample, graphs_in
 from fuzzing.values import Array, small_numbers, type_of
@@ -59,6 +60,14 @@ def fed(x: Input, sizes: dict[str, int], numbers: np.random.Generator) -> Array:
     return np.asarray(x.default / 2 if x.dtype.kind == "f" else ~x.default if x.dtype.kind == "b" else x.default)
 
 
+def declared_outputs(model: onnx.ModelProto, session: onnxruntime.InferenceSession, feeds: Feeds) -> list[Array]:
+    """ONNX Runtime lets an output have another rank than the model declares."""
+    outputs: list[Array] = session.run(None, feeds)
+    if [y.ndim for y in outputs] != [len(y.type.tensor_type.shape.dim) for y in model.graph.output]:
+        raise ValueError("an output has another rank")
+    return outputs
+
+
 def runs_of(sample: Sample, session: onnxruntime.InferenceSession, seed: int) -> list[Run]:
     """At the sizes that it was built at, and at those others that it accepts. It raises if it refuses the first."""
     numbers = np.random.default_rng([seed, 1])
@@ -73,7 +82,7 @@ def runs_of(sample: Sample, session: onnxruntime.InferenceSession, seed: int) ->
         }
         feeds = {x.name: fed(x, sizes, numbers) for x in sample.inputs if x.default is None or draw > 0}
         try:
-            runs.append(Run(sizes, feeds, session.run(None, feeds)))
+            runs.append(Run(sizes, feeds, declared_outputs(sample.model, session, feeds)))
         except Exception:
             if draw == 0:
                 raise
@@ -134,8 +143,11 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
             x.type.CopyFrom(type_of(feeds[x.name].dtype, feeds[x.name].shape))
     try:
         onnx.shape_inference.infer_shapes(pinned, strict_mode=True, data_prop=True)
+        ReferenceEvaluator(model).run(None, feeds)
     except onnx.shape_inference.InferenceError:
         return False
+    except Exception as error:  # The evaluator has gaps of its own, so only this complaint of NumPy's counts.
+        return "except for the concatenation axis" not in str(error) + str(error.__cause__)
     return True
 
 

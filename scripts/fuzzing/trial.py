@@ -56,14 +56,14 @@ def source_path(setup: Setup, seed: int) -> Path:
 
 
 def try_seed(setup: Setup, seed: int) -> Tally:
-    tally = Tally()
+    tally, source, target = Tally(), source_path(setup, seed), setup.folder / f"{seed}.rewritten.onnx"
+    source.unlink(missing_ok=True)
     sample, rule_lists = random_sample(seed)
     try:
         runs = runs_of(sample, load(sample.model), seed)
     except Exception:
         tally.counts["originals that the judges refuse"] += 1
         return tally
-    source, target = source_path(setup, seed), setup.folder / f"{seed}.rewritten.onnx"
     onnx.save(sample.model, source)
     for rules in [setup.rules] if setup.rules else rule_lists:
         try:

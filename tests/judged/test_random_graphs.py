@@ -15,12 +15,15 @@ sys.path.insert(0, str(SCRIPTS))
 
 from fuzzing.generator import random_sample  # noqa: E402
 from fuzzing.judge import is_refused_as_empty, load  # noqa: E402
-from fuzzing.trial import Setup, try_seed  # noqa: E402
+
+
+def fuzz(rewrite, folder, *options):
+    command = [sys.executable, SCRIPTS / "fuzz_graphs.py", "--rewrite", rewrite.program, "--keep", folder, *options]
+    return subprocess.run(command, capture_output=True, text=True)
 
 
 def test_random_models_keep_their_outputs(rewrite, tmp_path):
-    options = ["--rewrite", rewrite.program, "--keep", tmp_path, "--count", "200", "--jobs", "2", "--twice"]
-    done = subprocess.run([sys.executable, SCRIPTS / "fuzz_graphs.py", *options], capture_output=True, text=True)
+    done = fuzz(rewrite, tmp_path, "--count", "200", "--jobs", "2", "--twice")
     assert done.returncode == 0, done.stdout + done.stderr
     passed, rules = map(int, re.search(r"(\d+) passed, 0 failed, (\d+) rules fired", done.stdout).groups())
     assert passed >= 160
@@ -44,11 +47,10 @@ WRONG_RULES = {
 def test_a_wrong_rule_is_caught_and_its_model_kept(rewrite, tmp_path, kind):
     rule, complaint = WRONG_RULES[kind]
     (tmp_path / "wrong.rules").write_text(f"dialect onnx\n{rule}\n")
-    setup = Setup(rewrite.program, tmp_path, [str(tmp_path / "wrong.rules")], twice=False)
-    faults = (fault for seed in range(100) for fault in try_seed(setup, seed).faults.items())
-    seed, message = next(faults)
-    assert re.search(complaint, message)
-    assert onnx.load(tmp_path / f"{seed}.onnx") == random_sample(seed)[0].model
+    done = fuzz(rewrite, tmp_path, "--count", "20", "--rules", tmp_path / "wrong.rules")
+    fault = re.search(rf"^seed (\d+): .*({complaint})", done.stdout, re.MULTILINE)
+    assert done.returncode == 1 and fault, done.stdout + done.stderr
+    assert onnx.load(tmp_path / f"{fault[1]}.onnx") == random_sample(int(fault[1]))[0].model
 
 
 LIMITS = {

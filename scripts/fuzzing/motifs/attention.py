@@ -84,7 +84,9 @@ def masked(b: Builder, scores: Value) -> tuple[Value, Value | None]:
     shape = [n if b.chance(0.65) else 1 for n in scores.shape[b.random.randrange(scores.rank) :]]
     is_static = not any(map(is_symbolic, shape))
     shown = b.weights(shape, BOOL) if is_static and b.chance(0.4) else b.input(shape, BOOL)
-    fill = b.constant(b.pick(-math.inf, -math.inf, np.finfo(scores.dtype).min, -8), scores.dtype)
+    # Whether scores vanish beside the lowest f16 depends on where a runtime rounds, so a row of it has no one answer.
+    lowest = -math.inf if scores.dtype == F16 else np.finfo(scores.dtype).min
+    fill = b.constant(b.pick(-math.inf, -math.inf, lowest, -8), scores.dtype)
     match b.pick("choice", "choice", "any", "shown", "hidden", "none"):
         case "choice":
             term = b.op("Where", shown, b.constant(0, scores.dtype), fill)

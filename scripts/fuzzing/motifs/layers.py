@@ -36,9 +36,10 @@ def batchnorm(b: Builder, x: Value) -> Value:
     gamma, beta, mean = (b.weights(x.shape[1:2], x.dtype) for _ in range(3))
     variance = b.constant(np.abs(small_numbers(b.numbers, x.shape[1:2], x.dtype)) + 0.5, x.dtype)
     operands = [x, gamma, beta, mean, variance]
-    if b.chance(0.9):
+    if b.chance(0.9) or b.depth > 0:
         return b.op("BatchNormalization", *operands, epsilon=b.pick(None, 0.5))
     # In training it uses the batch's own statistics. Before opset 14 only its further results say so.
+    # ONNX Runtime then overwrites the mean and the variance, so a body, which may run twice, has no such layer.
     y = b.value(x.dtype, x.shape, b.op("Tanh", x))
     statistics = [b.value(x.dtype, gamma.shape) for _ in range(2 if b.opset >= 14 else 4)]
     b.add("BatchNormalization", operands, [y, *statistics], epsilon=0.5, training_mode=1 if b.opset >= 14 else None)

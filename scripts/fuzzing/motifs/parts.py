@@ -100,7 +100,8 @@ def computed_size(b: Builder, size: int, like: Value) -> Value:
 def hidden(b: Builder, sizes: Value) -> Value:
     """The same integers, where inference cannot follow them."""
     noise = b.input([1], I64)
-    return replace(b.op("Add", sizes, b.op("Sub", noise, b.op("Max", noise, noise))), data=sizes.data)
+    zero = b.exactly("Sub", noise, b.exactly("Max", noise, noise))
+    return replace(b.exactly("Add", sizes, zero), data=sizes.data)
 
 
 def computed_sizes(b: Builder, sizes: Sequence[int], like: Value) -> Value:
