@@ -155,6 +155,9 @@ def other_op(b: Builder, x: Value) -> Value:
 
 
 def reshape_by_other_sizes(b: Builder, x: Value) -> Value:
+    if b.depth > 0:  # A Reshape in a body may never run, so it does not prove that the size beside its -1 is not 0.
+        x = b.input([5, 7, 2], x.dtype)
+        return b.op("Reshape", x, computed_sizes(b, [5, -1], x))
     return observe_shape(b, b.op("Reshape", x, computed_sizes(b, b.shuffled([*x.shape[1:], -1]), x)))
 
 
