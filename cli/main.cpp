@@ -1,6 +1,4 @@
 // The command `rewrite`: every error ends here, as a message and an exit code.
-#include <malloc.h>
-
 #include <array>
 #include <new>
 
@@ -12,11 +10,6 @@
 int main(int argc, char** argv) {
   using namespace rewrite;
   using namespace rewrite::cli;
-#ifdef M_TRIM_THRESHOLD
-  // Otherwise glibc hands each block of a weight back to the system, and the next one costs its page faults again.
-  mallopt(M_MMAP_THRESHOLD, 4 << 20);
-  mallopt(M_TRIM_THRESHOLD, 16 << 20);
-#endif
   report_file_signals();
   try {
     const std::array commands{rewrite_command(), test_command(), check_command(), explain_command(),

@@ -57,6 +57,13 @@ class Loader {
   Modules modules;
 
  private:
+  /// Many files import the same few, and resolving a path takes a system call for each of its parts.
+  const std::string& identity_of(const std::string& path) {
+    const auto [entry, is_new] = identities_.try_emplace(path);
+    if (is_new) entry->second = identity(path);
+    return entry->second;
+  }
+
   std::string in_library(const std::string& name) const {
     if (library_.empty()) return "";
     for (const fs::path& path : {library_ / name, library_ / (name + ".rules")}) {
@@ -103,7 +110,7 @@ class Loader {
       report_missing(name, at);
       return nullptr;
     }
-    std::string key = identity(path);
+    const std::string& key = identity_of(path);
     if (const auto found = loaded_.find(key); found != loaded_.end()) {
       report_cycle(found->second, at);
       return found->second;
@@ -160,7 +167,7 @@ class Loader {
     std::string found = beside(*module.file, name);
     if (!is_file(found) && !unsaved_.contains(identity(found))) found.clear();
     // A user's `quant.rules` may build on the shipped one.
-    if (found.empty() || identity(found) == own_key) {
+    if (found.empty() || identity_of(found) == own_key) {
       if (std::string shipped = in_library(name); !shipped.empty()) found = std::move(shipped);
     }
     const Module* imported = load(found, name, path.span);
@@ -174,6 +181,7 @@ class Loader {
   RuleSet& rules_;
   Reporter& reporter_;
   std::unordered_map<std::string, const std::string*> unsaved_;
+  std::unordered_map<std::string, std::string> identities_;
   std::unordered_map<std::string, const Module*> loaded_;
   std::vector<const Module*> importing_;
   bool meanings_only_ = false;
