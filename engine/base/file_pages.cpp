@@ -19,6 +19,7 @@ namespace {
 /// The system maps the neighbours of a page that is read, within an aligned window of this size.
 constexpr size_t kNeighbourhood = size_t{64} << 10;
 constexpr size_t kShortestNoted = size_t{64} << 10;
+constexpr size_t kMostNotedRanges = 12;
 constexpr size_t kMostNoted = size_t{16} << 20;
 
 struct Mappings {
@@ -89,8 +90,9 @@ void note_reading(std::string_view range) {
   thread_local const char* last = nullptr;
   if (std::exchange(last, range.data()) == range.data()) return;
   if (noted.ranges.contains(range.data()) || mapping_at(range.data()) == nullptr) return;
-  // The pause keeps a loop that goes to and fro between large tensors from doing nothing but this.
-  if (noted.bytes > kMostNoted && Clock::now() - noted.released > std::chrono::microseconds(500)) {
+  // The pause keeps a loop that goes to and fro between a few large tensors from doing nothing but this.
+  if (noted.ranges.size() >= kMostNotedRanges ||
+      (noted.bytes > kMostNoted && Clock::now() - noted.released > std::chrono::microseconds(500))) {
     for (const auto& [start, size] : noted.ranges) advise({start, size}, kHugePage, MADV_DONTNEED);
     noted = {.released = Clock::now()};
   }

@@ -256,6 +256,7 @@ void Tensor::read(int64_t first, int64_t count, void* out) const {
   const std::string_view range(static_cast<const char*>(body_->loaded().data) + first * width, count * width);
   std::memcpy(out, range.data(), range.size());
   release_file_pages(range);
+  note_reading(range);
 }
 
 int Tensor::deferred_steps() const { return body_->elements().steps; }
