@@ -37,6 +37,19 @@ std::vector<Axis> joined_axes(const Sizes& sizes, std::span<const int64_t> strid
   return axes;
 }
 
+constexpr int64_t kTile = 32;
+
+/// Rows that are a multiple of 4 KiB apart evict each other from the cache, so each is read once, into a compact tile.
+template <typename T>
+void transpose_tile(const T* source, int64_t source_pitch, T* target, int64_t target_pitch) {
+  std::array<std::array<T, kTile>, kTile> tile;
+  for (int64_t i = 0; i < kTile; ++i) std::memcpy(tile[i].data(), source + i * source_pitch, sizeof tile[i]);
+  for (int64_t row = 0; row < kTile; ++row) {
+#pragma GCC unroll 32
+    for (int64_t i = 0; i < kTile; ++i) target[row * target_pitch + i] = tile[i][row];
+  }
+}
+
 template <typename T>
 void copy_plane(const T* source, T* target, Axis columns, Axis rows) {
   if (columns.from == 0 || columns.from == 1) {
@@ -46,11 +59,17 @@ void copy_plane(const T* source, T* target, Axis columns, Axis rows) {
     }
     return;
   }
-  constexpr int64_t kTile = 32;  // Both sides of a tile stay in the cache.
   for (int64_t top = 0; top < rows.size; top += kTile) {
     for (int64_t left = 0; left < columns.size; left += kTile) {
       const int64_t right = std::min(left + kTile, columns.size);
-      for (int64_t row = top; row < std::min(top + kTile, rows.size); ++row) {
+      const int64_t bottom = std::min(top + kTile, rows.size);
+      if constexpr (sizeof(T) <= 4) {
+        if (rows.from == 1 && right - left == kTile && bottom - top == kTile) {
+          transpose_tile(source + top + left * columns.from, columns.from, target + top * rows.to + left, rows.to);
+          continue;
+        }
+      }
+      for (int64_t row = top; row < bottom; ++row) {
         for (int64_t i = left; i < right; ++i) target[row * rows.to + i] = source[row * rows.from + i * columns.from];
       }
     }
