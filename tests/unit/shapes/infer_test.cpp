@@ -88,7 +88,7 @@ class Mangler : Symbols {
     return below(12) == 0 ? Sizes{INT64_MIN, INT64_MAX, int64_t{1} << 40}[below(3)]
                           : static_cast<int64_t>(below(6)) - 2;
   }
-  Dim dim() { return below(3) == 0 ? Dims{s, b * s, n - 2, Dim::unknown(), Dim::fresh()}[below(5)] : number(); }
+  Dim dim() { return below(3) == 0 ? std::array{s, b * s, n - 2, Dim::unknown(), Dim::fresh()}[below(5)] : number(); }
   Sizes numbers() {
     Sizes all(below(5));
     for (int64_t& item : all) item = number();
