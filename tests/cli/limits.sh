@@ -111,14 +111,14 @@ condition_refused body_depth 'rank(x) == 0'
 
 ## Loops
 
-# loop NAME NODES: runs the nodes 100,000 times, and gives the result that they call NAME_next.
+# loop NAME START NODES: runs the nodes 100,000 times. They take NAME_v, which is START at first, to NAME_next.
 loop() {
-  echo "node { op_type: \"Loop\" input: [\"n\", \"\", \"zero\"] output: \"$1\" attribute { name: \"body\" type: GRAPH g { $2
+  echo "node { op_type: \"Loop\" input: [\"n\", \"\", \"$2\"] output: \"$1\" attribute { name: \"body\" type: GRAPH g { $3
     input { name: \"$1_i\" } input { name: \"$1_go\" } input { name: \"$1_v\" }
     output { name: \"$1_go\" } output { name: \"$1_next\" } } } }"
 }
 onnx "initializer { name: \"n\" data_type: 7 int64_data: 100000 } initializer { name: \"zero\" data_type: 1 float_data: 0 }
-  $(loop y "$(loop y_next 'node { op_type: "Neg" input: "y_next_v" output: "y_next_next" }')")"
+  $(loop y zero "$(loop y_next y_v 'node { op_type: "Neg" input: "y_next_v" output: "y_next_next" }')")"
 exits 0 m.pbtxt --rules simplify -o out.onnx
 exits 0 show out.onnx
 has stdout Loop
@@ -156,6 +156,21 @@ exits 0 m.pbtxt --rules simplify -o out.pb
 
 echo 'node { name: "w" op: "Unpack" attr { key: "num" value { i: 2000000000 } } }' >m.pbtxt
 names_weight 'more results than'
+
+# params_refused TEXT SIZE…: an f32 array of these sizes, and 4 bytes of data.
+params_refused() {
+  number() { for ((byte = 0; byte < $1; ++byte)); do printf "\\x$(printf %x $(($2 >> 8 * byte & 255)))"; done; }
+  {
+    number 8 0x112 && number 8 0 && number 8 1 && number 4 0xF993FAC9 && number 4 0 && number 4 $(($# - 1))
+    for size in "${@:2}"; do number 8 "$size"; done
+    number 8 1 && number 8 0
+  } >m-0000.params
+  refuses "array 0: $1" show m-symbol.json
+}
+echo '{"nodes": [{"op": "null", "name": "w", "inputs": []}], "heads": [[0, 0]]}' >m-symbol.json
+params_refused 'it is truncated: the shape [1000000000000] needs more than the 4 bytes left' 1000000000000
+params_refused "the shape [$huge, $huge] has too many elements" $huge $huge
+params_refused 'the shape [-2] has a negative size' -2
 
 # The members of an archive are measured before any is unpacked.
 refuses 'the unpacked size of the archive passes the limit tensor_bytes' run model.pb --feed model.inputs.npz --limit tensor_bytes=100
