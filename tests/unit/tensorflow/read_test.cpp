@@ -28,7 +28,8 @@ TEST_CASE("nodes come in any order, and those with no users are the outputs") {
 TEST_CASE("an unknown op has as many results as are read") {
   const Model model = parse_model(node("u", "Mystery") + node("y", "Neg", "u:2"));
   CHECK(names_of(model.graph, node_named(model, "u").outputs) == "u u:1 u:2");
-  CHECK(Contains("list_length").checkWith(error_of(node("u", "Mystery") + node("y", "Neg", "u:99999999999")).c_str()));
+  CHECK(Contains("more results than")
+            .checkWith(error_of(node("u", "Mystery") + node("y", "Neg", "u:99999999999")).c_str()));
 }
 
 TEST_CASE("invalid graphs are refused by name") {
