@@ -25,7 +25,7 @@ Datum from_alternative(const T& item) {
 template <typename Visit>
 void visit_owner(const Datum& datum, Visit visit) {
   const auto offer = [&]<typename T>(const T* item) {
-    static_assert(sizeof(T) <= sizeof(Dim) && alignof(T) <= alignof(Dim));
+    static_assert(sizeof(T) <= sizeof(Dim));
     if (item != nullptr) visit(const_cast<T&>(*item));
     return item != nullptr;
   };

@@ -89,7 +89,8 @@ Results attention(const Context& c) {
   const Array capped = cap > 0 ? map_reals(products, [&](double x) { return cap * std::tanh(x / cap); }) : products;
   const Array bias = select(visible_keys(c, capped.sizes()), mask_bias(c, capped), capped.filled(-HUGE_VAL));
   require(common_sizes(bias.sizes(), capped.sizes()) == capped.sizes(), "the mask does not fit the scores");
-  const Array biased = capped + bias;
+  // The standard adds in the input's type, where a huge mask swallows the score.
+  const Array biased = c.given(3) ? (capped + bias).as(type).as(capped.dtype()) : capped + bias;
   const Tensor blind =
       combine(Binary::equal, reduce(Reduction::maximum, bias, {3}), bias.filled(-HUGE_VAL), DType::boolean).tensor;
   const Array weights = select(blind, biased.filled(0), softmax(biased, 3));

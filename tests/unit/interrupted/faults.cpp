@@ -1,6 +1,7 @@
 #include "tests/unit/interrupted/faults.h"
 
 #include <dlfcn.h>
+#include <sys/types.h>
 
 #include <cerrno>
 #include <csignal>
