@@ -3,7 +3,8 @@ find_package(pybind11 CONFIG REQUIRED)
 
 pybind11_add_module(_core NO_EXTRAS core.cpp)
 target_link_libraries(_core PRIVATE rewrite_embed)
-target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+target_link_options(_core PRIVATE LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map
+  LINKER:--wrap=__cxa_atexit)
 
 # auditwheel puts a Python script in front of a command that needs libraries from the wheel. So the command takes
 # static ones where the system has them: they come first, and the shared ones are then not needed.

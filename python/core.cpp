@@ -2,17 +2,39 @@
 // need not be UTF-8; the package encodes and decodes it.
 #include <pybind11/pybind11.h>
 #include <pybind11/stl.h>
+#include <unistd.h>
 
 #include "embed/graph_rewrite.h"
+
+/// Static objects are never destroyed, since a daemon thread may be in a call while the process exits.
+extern "C" int __wrap___cxa_atexit(void (* /*destructor*/)(void*), void* /*object*/, void* /*module*/) { return 0; }
 
 namespace {
 
 namespace gr = graph_rewrite;
 namespace py = pybind11;
 
+class ReleasedGil {
+ public:
+  ReleasedGil() = default;
+  ReleasedGil(const ReleasedGil&) = delete;
+  ReleasedGil& operator=(const ReleasedGil&) = delete;
+  ~ReleasedGil() {
+    try {
+      PyEval_RestoreThread(state_);
+    } catch (...) {
+      // An exiting Python ends a daemon thread by unwinding it, which would abort the process from here.
+      for (;;) pause();
+    }
+  }
+
+ private:
+  PyThreadState* state_ = PyEval_SaveThread();
+};
+
 template <typename Work>
 auto without_gil(const Work& work) {
-  const py::gil_scoped_release released;
+  const ReleasedGil released;
   return work();
 }
 
@@ -59,7 +81,7 @@ py::tuple rewrite(gr::Model& model, const gr::Rules& rules, const gr::Options& o
   gr::Result report;
   {
     // Freeing a large graph takes time too.
-    const py::gil_scoped_release released;
+    const ReleasedGil released;
     gr::Result result = gr::rewrite(std::move(model), rules, options);
     if (serializes) bytes = serialized(result);
     if (output) result.save(*output);
@@ -131,5 +153,5 @@ PYBIND11_MODULE(_core, module) {
 
   module.def("rewrite", rewrite);
   module.def("find", find);
-  module.def("tests", gr::tests, py::call_guard<py::gil_scoped_release>());
+  module.def("tests", gr::tests, py::call_guard<ReleasedGil>());
 }

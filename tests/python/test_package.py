@@ -44,6 +44,24 @@ print({{"numpy", "onnx", "tensorflow", "google.protobuf"}} & set(sys.modules))
     assert run(sys.executable, "-c", script, cwd=tmp_path) == "set()\n"
 
 
+def test_python_can_exit_while_daemon_threads_are_in_calls(tmp_path):
+    script = f"""
+import threading, time, graph_rewrite
+def work():
+    while True:
+        graph_rewrite.rewrite({str(ROOT / "examples/convnet.onnx")!r})
+class Slow:
+    def __del__(self, sleep=time.sleep):
+        sleep(0.2)
+for _ in range(4):
+    threading.Thread(target=work, daemon=True).start()
+time.finalized_late = Slow()
+time.sleep(0.1)
+print("done")
+"""
+    assert run(sys.executable, "-c", script, cwd=tmp_path) == "done\n"
+
+
 @pytest.mark.parametrize(
     "order", ["graph_rewrite, onnxruntime, onnx, tensorflow", "tensorflow, onnx, onnxruntime, graph_rewrite"]
 )
