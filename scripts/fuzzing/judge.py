@@ -20,7 +20,7 @@ MOST_DRAWS = 8
 # The ops that ONNX Runtime refuses on an empty tensor, as docs/simplify.md says, and how it does so. Where it has no
 # kernel it runs the standard's own expansion, whose nodes have no names.
 REFUSALS_WHEN_EMPTY = {
-    "Attention": r"running Attention node.*(must be greater than 0|_size > 0)|running Reshape node. Name:''",
+    "Attention": r"running Attention node.*(must be greater than 0|_size > 0)|running (Reshape|MatMul) node. Name:''",
     "GroupNormalization": r"running Reshape node. Name:''",
     "AveragePool": r"running AveragePool node.*Only N can be zero",
     "MaxPool": r"running MaxPool node.*Only N can be zero",
@@ -151,13 +151,11 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     return True
 
 
-def is_refused_as_empty(model: onnx.ModelProto, message: str) -> bool:
+def is_refused_as_empty(model: onnx.ModelProto, feeds: Feeds, message: str) -> bool:
     graphs = [model.graph, *(onnx.GraphProto(node=function.node) for function in model.functions)]
     ops = {node.op_type for graph in graphs for scope in graphs_in(graph) for node in scope.node}
-    speaks_of_zero = re.search(r"\b(0|zero)\b", message) is not None
-    return speaks_of_zero and any(
-        re.search(how, message, re.DOTALL) for op, how in REFUSALS_WHEN_EMPTY.items() if op in ops
-    )
+    is_empty = any(x.size == 0 for x in feeds.values()) or re.search(r"\b(0|zero)\b", message) is not None
+    return is_empty and any(re.search(how, message, re.DOTALL) for op, how in REFUSALS_WHEN_EMPTY.items() if op in ops)
 
 
 def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Counter[str]) -> list[Run]:
@@ -173,7 +171,7 @@ def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Count
         found = disagreement(sample, run, session)
         if found is None:
             agreeing.append(run)
-        elif is_refused_as_empty(result, found):
+        elif is_refused_as_empty(result, run.feeds, found):
             notes["sizes left out, as the runtime refuses an empty tensor"] += 1
         elif not is_valid_at(sample.model, run.feeds):
             notes["sizes left out, as the original is invalid at them"] += 1

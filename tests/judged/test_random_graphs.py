@@ -78,5 +78,5 @@ def test_what_the_runtime_refuses_when_empty_is_right_by_the_standard(rewrite, t
     (wanted,) = load(onnx.load(before)).run(None, feeds)
     with pytest.raises(Exception, match=op) as refusal:
         load(onnx.load(after)).run(None, feeds)
-    assert is_refused_as_empty(onnx.load(after), str(refusal.value))
+    assert is_refused_as_empty(onnx.load(after), feeds, str(refusal.value))
     np.testing.assert_array_equal(ReferenceEvaluator(str(after)).run(None, feeds)[0], wanted, strict=True)
