@@ -98,6 +98,16 @@ def _sources(rules: _RuleSources) -> _core.Rules:
     return sources
 
 
+# The message comes first: without protobuf's stubs its base is Any, so it would pass for a path too.
+@overload
+def rewrite(
+    model: _Message,
+    rules: _RuleSources = (),
+    *,
+    output: StrPath | None = None,
+    to: None = None,
+    **keywords: Unpack[_Keywords],
+) -> Result[_Message]: ...
 @overload
 def rewrite(
     model: StrPath,
@@ -125,15 +135,6 @@ def rewrite(
     to: Literal["onnx"] | None = None,
     **keywords: Unpack[_Keywords],
 ) -> Result[bytes]: ...
-@overload
-def rewrite(
-    model: _Message,
-    rules: _RuleSources = (),
-    *,
-    output: StrPath | None = None,
-    to: None = None,
-    **keywords: Unpack[_Keywords],
-) -> Result[_Message]: ...
 @overload
 def rewrite(
     model: StrPath | bytes | Message,

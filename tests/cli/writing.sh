@@ -38,7 +38,10 @@ fi
 
 ln -s model.pb link.npz
 refuses "that file is part of the model" run model.pb --feed model.inputs.npz -o link.npz
-refuses "the page would replace" --rules simplify convnet.onnx --report convnet.rewritten.onnx
+# Without Graphviz, a report is refused sooner.
+if command -v dot >/dev/null; then
+  refuses "the page would replace" --rules simplify convnet.onnx --report convnet.rewritten.onnx
+fi
 
 # during_run COMMAND…: rules are read after the model, so a pipe of them holds the run at that point.
 mkfifo slow.rules
