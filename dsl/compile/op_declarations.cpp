@@ -91,7 +91,7 @@ std::vector<Declaration> op_declarations(const Modules& modules) {
   std::vector<Declaration> ops = modules.declarations;
   std::erase_if(ops, [](const Declaration& declaration) { return !declaration.syntax->is(Kind::op); });
   std::stable_partition(ops.begin(), ops.end(),
-                                [](const Declaration& op) { return !op.module->shipped && !op.module->meanings_only; });
+                        [](const Declaration& op) { return !op.module->shipped && !op.module->meanings_only; });
   return ops;
 }
 
