@@ -60,10 +60,15 @@ std::string rule_title(const Rule& rule) {
 Verifier::Verifier(Inference& inference, std::span<const size_t> positions, std::span<const NamedData> given)
     : positions_(positions.begin(), positions.end()),
       output_count_(inference.environment().graph[Graph::kMain].outputs.size()),
-      whole_tolerance_(tolerance_for(inference, inference)),
       baselines_(find_baselines(inference, outputs_at(inference.environment().graph, positions), given)) {
-  whole_tolerance_.relative *= kWholeModelSlack;
-  whole_tolerance_.absolute *= kWholeModelSlack;
+  allow_for_rounding(inference);
+}
+
+/// The narrowest floats of either model count: a rule may compute in f16 what was f32.
+void Verifier::allow_for_rounding(Inference& inference) {
+  const Tolerance own = tolerance_for(inference, inference);
+  whole_tolerance_ = {std::max(whole_tolerance_.relative, own.relative * kWholeModelSlack),
+                      std::max(whole_tolerance_.absolute, own.absolute * kWholeModelSlack)};
 }
 
 void Verifier::before_run(Inference& inference) {
@@ -221,6 +226,7 @@ Verification Verifier::finish(Inference& inference) {
   std::vector<ValueId> outputs = graph[Graph::kMain].outputs;
   if (outputs.size() == output_count_) outputs = outputs_at(graph, positions_);
   if (outputs.size() != positions_.size()) fail_whole("it has another number of outputs");
+  allow_for_rounding(inference);
   std::vector<Outcome> outcomes(outputs.size());
   for (const Baseline& baseline : baselines_) judge_outputs(inference, baseline, outputs, outcomes);
 

@@ -53,6 +53,7 @@ class Verifier final : public Observer {
   };
 
   Outcome judge(Samples& samples, const Rewrite& rewrite, std::span<const NodeId> added);
+  void allow_for_rounding(Inference& inference);
   void judge_outputs(Inference& inference, const Baseline& baseline, std::span<const ValueId> outputs,
                      std::span<Outcome> outcomes);
   [[noreturn]] void fail_whole(const std::string& what) const;

@@ -3,6 +3,8 @@ source tests/cli/harness.bash
 
 exits 0 --rules quant --verify model.pb --dry-run
 holds grep -qE '^verified ([1-9][0-9]*) of \1 rewrites? and 1 of 1 output on 2 sets of inputs' stdout
+exits 0 --rules quant -D data_type=f16 --verify model.pb --dry-run
+has stdout '1 of 1 output'
 exits 0 --rules quant --verify --feed model.inputs.npz model.pb --dry-run
 has stdout 'on 1 set of inputs'
 exits 0 --rules arith --verify --to onnx graph.pb --dry-run --json
