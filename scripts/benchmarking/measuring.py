@@ -3,6 +3,7 @@
 import os
 import select
 import shutil
+import statistics
 import subprocess
 import tempfile
 import time
@@ -10,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-MOST_RUNS = 20
+MOST_RUNS = 200
 WATCH_INTERVAL = 0.001
 
 
@@ -34,7 +35,7 @@ class Job:
     def result(self) -> Path:
         return self.folder / "result.onnx"
 
-    def run(self, watch_memory: bool) -> None:
+    def run(self, watch_memory: bool) -> float:
         shutil.rmtree(self.folder, ignore_errors=True)
         self.folder.mkdir(parents=True)
         with tempfile.TemporaryFile("w+") as errors:
@@ -50,6 +51,7 @@ class Job:
                 raise RunFailed(f"exit code {process.returncode}: {errors.read()[-300:].strip()}")
         self.seconds = min(self.seconds, seconds)
         self.spent += seconds
+        return seconds
 
     def _wait(self, pid: int, deadline: float, watch_memory: bool) -> bool:
         # Popen.wait with a timeout polls too coarsely to time a short run.
@@ -78,3 +80,15 @@ def measure(jobs: Sequence[Job], seconds: float) -> None:
         for job in jobs:
             if job.spent <= seconds:
                 job.run(watch_memory=turn == 0)
+
+
+def median_ratio(base: Job, other: Job, seconds: float) -> float:
+    """The time of `other` over that of `base`, in the median turn.
+
+    For a ratio near 1 the best runs would not do: one lucky run of either job decides it.
+    """
+    ratios: list[float] = []
+    while not ratios or base.spent <= seconds:
+        first = base.run(watch_memory=False)
+        ratios.append(other.run(watch_memory=False) / first)
+    return statistics.median(ratios)

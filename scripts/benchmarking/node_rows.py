@@ -10,7 +10,7 @@ import numpy as np
 from onnx import numpy_helper
 
 from . import judging
-from .measuring import measure
+from .measuring import measure, median_ratio
 from .tables import Line, duration, target_line
 from .workbench import Workbench
 
@@ -84,10 +84,9 @@ def idle_rules(bench: Workbench) -> Iterator[Line]:
     source, ops = bench.scale_model("nodes", nodes)
     plain = bench.rewrite(source, "--rules", "arith", name="plain")
     laden = bench.rewrite(source, "--rules", "arith", "--rules", bench.cached("idle.rules", write_rules))
-    measure([plain, laden], bench.seconds)
+    ratio = median_ratio(plain, laden, 3 * bench.seconds)
     judging.require_ops(laden.result, ops)
     judging.require(laden.result.read_bytes() == plain.result.read_bytes(), "the idle rules changed the result")
-    ratio = laden.seconds / plain.seconds
     measured = f"{duration(laden.seconds)}, **{ratio:.2f} times** as long as without"
     yield target_line(f"1,000 more rules that never match, on {nodes:,} nodes", measured, "1.3", ratio <= 1.3)
 
