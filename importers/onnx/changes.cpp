@@ -100,6 +100,9 @@ void Changes::note_new_nodes() {
     if (node.state != NodeState::attached || !written[node.scope.index]) continue;
     if (node.kind == NodeKind::constant) {
       ir_version_ = std::max(ir_version_, ir_version_for(graph_[node.outputs[0]].constant.dtype()));
+      // Within a body of a body, onnx's checker refuses the initializers that IR version 3 must list as inputs.
+      const NodeId owner = graph_[node.scope].owner;
+      if (owner && graph_[graph_[owner].scope].owner) ir_version_ = std::max(ir_version_, kUnlistedInitializers);
       if (in_function(node.scope)) import(outermost(node.scope), "");
     } else if (node.is_op()) {
       if (node.op.framework() != Framework::onnx) fail("{} cannot be written as ONNX", describe(graph_, id));

@@ -162,6 +162,22 @@ def test_ir_3_lists_exactly_its_initializers(run, tmp_path):
     assert [value.name for value in result.graph.input] == ["x", *(tensor.name for tensor in result.graph.initializer)]
 
 
+@pytest.mark.parametrize(("depth", "ir_version"), [(1, 3), (2, 4)])
+def test_ir_3_takes_a_new_constant_in_a_body(run, tmp_path, depth, ir_version):
+    nodes = f"s = Mul(x, a) y{depth} = Mul(s, b)"
+    for i in reversed(range(depth)):
+        nodes = f"""{f"y{i}" if i else "y"} = If(go) <
+            then_branch = t () => (float[{WIDTH}] y{i + 1}) {{ {nodes} }},
+            else_branch = e () => (float[{WIDTH}] n{i}) {{ n{i} = Neg(x) }}>"""
+    model = parse(f"{{ {nodes} }}", ir=3, opset=8)
+    for name, value in {"a": X, "b": X + 1, "go": np.array(True)}.items():
+        tensor = numpy_helper.from_array(value, name)
+        model.graph.initializer.append(tensor)
+        model.graph.input.append(helper.make_tensor_value_info(name, tensor.data_type, value.shape))
+    result = rewrite_and_judge(run, save(model, tmp_path / "m.onnx"), tmp_path / "out.onnx")
+    assert result.ir_version == ir_version and str(result).count('"Mul"') == 1
+
+
 def test_unsorted_nodes_and_repeated_names_are_ordinary(run, tmp_path):
     model = parse("<float m = {-1}> { [n] y = Abs(t) [n] t = Mul(x, m) }")
     run(save(model, tmp_path / "m.onnx"))
