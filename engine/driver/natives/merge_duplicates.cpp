@@ -1,6 +1,7 @@
 // Of two equal constants, or two pure nodes that do the same to the same inputs, keeps one.
 #include <algorithm>
 #include <bit>
+#include <optional>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -85,13 +86,15 @@ bool are_twins(const Environment& environment, const Node& a, const Node& b) {
          std::ranges::equal(a.outputs, b.outputs, both_or_neither);
 }
 
-/// ONNX Runtime writes the new mean and variance of a BatchNormalization in training over the old ones.
-bool is_running_statistic(const Graph& graph, const Node& node) {
-  constexpr uint32_t kMeanSlot = 3;
-  if (node.is_op() || graph[node.outputs[0]].uses.size() != 1) return false;
-  const Use use = graph[node.outputs[0]].uses[0];
-  const Node& reader = graph[use.node];
-  return use.slot >= kMeanSlot && reader.op.is(Framework::onnx, "BatchNormalization") && reader.outputs.size() > 1;
+bool trains_batch_normalization(const Graph& graph) {
+  for (NodeId id{0}; id.index < graph.node_capacity(); ++id.index) {
+    const Node& node = graph[id];
+    if (node.outputs.size() > 1 && node.state == NodeState::attached &&
+        node.op.is(Framework::onnx, "BatchNormalization")) {
+      return true;
+    }
+  }
+  return false;
 }
 
 /// Of two constants, one that is an output has to stay anyway. Otherwise the first stays.
@@ -105,7 +108,7 @@ class MergeDuplicates final : public Native {
 
   bool attempt(const NativeSite& site) override {
     const Environment& environment = site.inference.environment();
-    if (is_running_statistic(site.graph, site.graph[site.node])) return false;
+    if (may_be_running_statistic(site.graph, site.graph[site.node])) return false;
     NodeId* twin = nullptr;
     try {
       twin = find_or_remember(environment, site.node);
@@ -117,6 +120,14 @@ class MergeDuplicates final : public Native {
     NodeId second = site.node;
     if (is_preferred(site.graph, site.graph[second], site.graph[*twin])) std::swap(second, *twin);
     return effects_of(site.inference, site.node) == Effects::pure && merge(site, *twin, second);
+  }
+
+  /// ONNX Runtime writes the new mean and variance of a BatchNormalization in training over the old ones, even if they
+  /// reach it through a call or a view. Such models are rare, so all their float constants stay apart.
+  bool may_be_running_statistic(const Graph& graph, const Node& node) {
+    if (node.is_op() || !is_float(graph[node.outputs[0]].constant.dtype())) return false;
+    if (!trains_) trains_ = trains_batch_normalization(graph);
+    return *trains_;
   }
 
   /// The place of a remembered twin. If there is none, the node is remembered.
@@ -161,6 +172,7 @@ class MergeDuplicates final : public Native {
 
   std::unordered_map<uint64_t, std::vector<NodeId>> seen_;
   std::unordered_set<uint64_t> crowded_;
+  std::optional<bool> trains_;
 };
 
 }  // namespace
