@@ -85,8 +85,7 @@ bool PhaseRun::activate() {
 inline bool PhaseRun::is_wanted(const Level& level, const Node& node) const {
   if (node.state != NodeState::attached || node.pinned || node.kind == NodeKind::input) return false;
   if (node.is_op() && level.index.has_root(node.op)) return true;
-  return !level.natives.empty() &&
-         std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
+  return std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
 }
 
 void PhaseRun::wake(NodeId id) {
@@ -107,7 +106,7 @@ void PhaseRun::visit(uint32_t level, NodeId id) {
     if (entries_[entry].native->wants(node)) candidates.push_back(entry);
   }
   if (candidates.empty()) return;
-  if (candidates.size() > 1) std::ranges::sort(candidates);
+  std::ranges::sort(candidates);
   applier_.visit(id);
   for (const uint32_t index : candidates) {
     const Entry& entry = entries_[index];
@@ -123,7 +122,6 @@ void PhaseRun::follow(const Changes& changes, NodeId root) {
   bool new_op = false;
   for (const NodeId id : changes.added) new_op = note_op(graph_[id]) || new_op;
   if (new_op && activate()) wake_all();
-  const bool root_stays = graph_[root].state == NodeState::attached;
   for (Level& level : levels_) {
     for (const NodeId id : changes.added) {
       if (is_wanted(level, graph_[id])) level.queue.add_now(id);
@@ -131,7 +129,7 @@ void PhaseRun::follow(const Changes& changes, NodeId root) {
     for (const NodeId id : changes.moved) {
       if (level.queue.holds(id)) level.queue.add_now(id);
     }
-    if (root_stays && is_wanted(level, graph_[root])) level.queue.add_now(root);
+    if (is_wanted(level, graph_[root])) level.queue.add_now(root);
   }
 
   const auto release = [&](NodeId id, Read::Aspect aspect) {

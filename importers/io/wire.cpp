@@ -20,16 +20,6 @@ std::string_view take_bytes(std::string_view& bytes, uint64_t size) {
   return taken;
 }
 
-template <typename T>
-void append_fixed(const Field& field, WireType element, std::vector<double>& numbers) {
-  const size_t count = count_numbers(field, element);
-  for (size_t i = 0; i < count; ++i) {
-    T number;
-    std::memcpy(&number, field.payload.data() + i * sizeof(T), sizeof(T));
-    numbers.push_back(number);
-  }
-}
-
 }  // namespace
 
 uint64_t take_varint(std::string_view& bytes) {
@@ -94,11 +84,12 @@ void append_integers(const Field& field, std::vector<int64_t>& numbers) {
 }
 
 void append_floats(const Field& field, std::vector<double>& numbers) {
-  append_fixed<float>(field, WireType::fixed32, numbers);
-}
-
-void append_doubles(const Field& field, std::vector<double>& numbers) {
-  append_fixed<double>(field, WireType::fixed64, numbers);
+  const size_t count = count_numbers(field, WireType::fixed32);
+  for (size_t i = 0; i < count; ++i) {
+    float number;
+    std::memcpy(&number, field.payload.data() + i * sizeof number, sizeof number);
+    numbers.push_back(number);
+  }
 }
 
 size_t count_numbers(const Field& field, WireType element) {

@@ -80,7 +80,6 @@ int64_t integer_field(std::string_view message, uint32_t number);
 /// These add the numbers of one occurrence of a repeated field, packed or not.
 void append_integers(const Field& field, std::vector<int64_t>& numbers);
 void append_floats(const Field& field, std::vector<double>& numbers);
-void append_doubles(const Field& field, std::vector<double>& numbers);
 /// How many numbers of wire type `element` one occurrence holds.
 size_t count_numbers(const Field& field, WireType element);
 
