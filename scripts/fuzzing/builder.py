@@ -31,6 +31,7 @@ class Builder:
         # Those of the scope that is being built, and the results that it can see.
         self.nodes: list[onnx.NodeProto] = []
         self.results: list[Value] = []
+        self.unreadable: set[str] = set()
         self.depth = 0
         self.names = 0
 
@@ -69,7 +70,19 @@ class Builder:
 
     def twin(self, x: Value) -> Value:
         """A visible value of the same type and shape, which may be `x`."""
-        return self.pick(x, *(v for v in self.results + self.inputs if (v.shape, v.dtype) == (x.shape, x.dtype)))
+        return self.pick(x, *(v for v in self.readable() + self.inputs if (v.shape, v.dtype) == (x.shape, x.dtype)))
+
+    def readable(self) -> list[Value]:
+        return [v for v in self.results if v.name not in self.unreadable]
+
+    @contextmanager
+    def dead_end(self) -> Iterator[None]:
+        """What is built here may become an output, but no later motif takes it up."""
+        first = len(self.results)
+        try:
+            yield
+        finally:
+            self.unreadable.update(v.name for v in self.results[first:])
 
     @contextmanager
     def scope(self) -> Iterator[list[onnx.NodeProto]]:
@@ -91,9 +104,9 @@ class Builder:
     def op(self, op: str, *operands: Operand, **options: Any) -> Value:
         return self.several(op, 1, *operands, **options)[0]
 
-    def exactly(self, op: str, *operands: Operand) -> Value:
+    def exactly(self, op: str, *operands: Operand, **options: Any) -> Value:
         """Never a near miss."""
-        return self.build(Call(op, operands, {}), 1)[0]
+        return self.build(Call(op, operands, options), 1)[0]
 
     def either_way(self, op: str, a: Operand, b: Operand) -> Value:
         return self.op(op, *self.shuffled([a, b]))

@@ -24,7 +24,7 @@ def extend(b: Builder, x: Value, motifs: list[Motif], count: int) -> Value:
         return extend(b, x, motifs, b.pick(1, 2))
 
     for _ in range(count):
-        start = b.pick(*b.results) if b.results and b.chance(0.08) else x
+        start = b.pick(*b.readable()) if b.readable() and b.chance(0.08) else x
         with suppress(Invalid):
             is_wrapped = b.depth < 2 and b.chance(0.1)
             x = b.pick(*scopes.WRAPPERS)(b, start, inner) if is_wrapped else b.pick(*motifs)(b, start)

@@ -20,11 +20,13 @@ MOST_DRAWS = 8
 # The ops that ONNX Runtime refuses on an empty tensor, as docs/simplify.md says, and how it does so. Where it has no
 # kernel it runs the standard's own expansion, whose nodes have no names.
 REFUSALS_WHEN_EMPTY = {
-    "Attention": r"running Attention node.*(must be greater than 0|_size > 0)|running (Reshape|MatMul) node. Name:''",
+    "Attention": r"running (Attention node.*(must be greater than 0|_size > 0)|(Reshape|MatMul|Mod) node. Name:'')",
     "GroupNormalization": r"running Reshape node. Name:''",
     "AveragePool": r"running AveragePool node.*Only N can be zero",
     "MaxPool": r"running MaxPool node.*Only N can be zero",
 }
+# How NumPy refuses a Concat whose inputs do not fit, and a pool whose window does not.
+MISFITS = "except for the concatenation axis|window shape cannot be larger"
 
 Feeds = dict[str, Array]
 
@@ -146,8 +148,8 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
         ReferenceEvaluator(model).run(None, feeds)
     except onnx.shape_inference.InferenceError:
         return False
-    except Exception as error:  # The evaluator has gaps of its own, so only this complaint of NumPy's counts.
-        return "except for the concatenation axis" not in str(error) + str(error.__cause__)
+    except Exception as error:  # The evaluator has gaps of its own, so other complaints do not count.
+        return not re.search(MISFITS, f"{error} {error.__cause__}")
     return True
 
 
@@ -165,6 +167,9 @@ def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Count
     try:
         session = load(result)
     except Exception as error:
+        if runs and not any(is_valid_at(sample.model, run.feeds) for run in runs):
+            notes["sizes left out, as the original is invalid at them"] += len(runs)
+            return []
         raise Fault(f"the result is refused: {error}") from error
     agreeing = []
     for run in runs:

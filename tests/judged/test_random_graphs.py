@@ -14,7 +14,7 @@ SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 from fuzzing.generator import random_sample  # noqa: E402
-from fuzzing.judge import is_refused_as_empty, load  # noqa: E402
+from fuzzing.judge import is_refused_as_empty, is_valid_at, load  # noqa: E402
 
 
 def fuzz(rewrite, folder, *options):
@@ -80,3 +80,10 @@ def test_what_the_runtime_refuses_when_empty_is_right_by_the_standard(rewrite, t
         load(onnx.load(after)).run(None, feeds)
     assert is_refused_as_empty(onnx.load(after), feeds, str(refusal.value))
     np.testing.assert_array_equal(ReferenceEvaluator(str(after)).run(None, feeds)[0], wanted, strict=True)
+
+
+@pytest.mark.parametrize(("length", "is_valid"), [(1, False), (2, True)])
+def test_a_size_is_left_out_only_where_a_window_does_not_fit(length, is_valid):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 13]>
+        g (float[1, 1, N] x) => (float[1, 1, M] y) { y = AveragePool<kernel_shape = [2], strides = [2]>(x) }""")
+    assert is_valid_at(model, {"x": np.ones([1, 1, length], np.float32)}) == is_valid

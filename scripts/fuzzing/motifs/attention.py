@@ -110,15 +110,16 @@ def attend(b: Builder, q: Value, k: Value, v: Value) -> Value:
     logits, term = masked(b, scaled(b, scores, b.pick(0.5, 0.35355)) if where == "scores" else scores)
     is_widened = q.dtype == F16 and b.chance(0.5)
     logits = b.op("Cast", logits, to=code_of(F32)) if is_widened else logits
-    weights = b.op("Softmax", logits, axis=spelled(b, logits.rank - 1, logits.rank))
-    weights = b.op("Cast", weights, to=code_of(q.dtype)) if is_widened or b.chance(0.1) else weights
-    if b.chance(0.25):
-        weights = b.op("Where", b.op("IsNaN", weights), 0, weights)
-    elif term and b.chance(0.2):
-        weights = b.op("Where", b.op("Equal", b.op("ReduceMax", term, axes=[-1]), -math.inf), 0, weights)
     # A NaN row shows in the result, but goes no further: ops differ in what they make of it.
-    y = b.op("MatMul", weights, v)
-    return b.op("Where", b.op("IsNaN", y), 3, y)
+    with b.dead_end():
+        weights = b.op("Softmax", logits, axis=spelled(b, logits.rank - 1, logits.rank))
+        weights = b.op("Cast", weights, to=code_of(q.dtype)) if is_widened or b.chance(0.1) else weights
+        if b.chance(0.25):
+            weights = b.op("Where", b.op("IsNaN", weights), 0, weights)
+        elif term and b.chance(0.2):
+            weights = b.op("Where", b.op("Equal", b.op("ReduceMax", term, axes=[-1]), -math.inf), 0, weights)
+        y = b.op("MatMul", weights, v)
+    return b.exactly("Where", b.exactly("IsNaN", y), 3, y)
 
 
 def attention_block(b: Builder, x: Value) -> Value:

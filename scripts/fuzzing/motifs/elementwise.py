@@ -107,11 +107,10 @@ def clamp_and_quantize(b: Builder, x: Value) -> Value:
 
 
 def dropout(b: Builder, x: Value) -> Value:
-    """It trains only with a ratio of 0, since nothing random can be judged."""
-    trains = b.opset >= 12 and b.chance(0.3)
-    mode = b.constant(trains) if trains or (b.opset >= 12 and b.chance(0.3)) else None
+    """Nothing random can be judged, so the ratio is 0 wherever there is a mode, which a caller may override."""
+    mode = b.constant(b.chance(0.6)) if b.opset >= 12 and b.chance(0.5) else None
     count = b.pick(1, 2) if b.opset >= 12 else 1
-    return b.several("Dropout", count, x, ratio=0.0 if trains else b.pick(None, 0.5), training_mode=mode)[0]
+    return b.several("Dropout", count, x, ratio=0.0 if mode else b.pick(None, 0.5), training_mode=mode)[0]
 
 
 def single_operand(b: Builder, x: Value) -> Value:
