@@ -56,7 +56,7 @@ class Gathered {
 std::vector<Data> run_loop(Runner& runner, NodeId id, std::span<const Data> inputs) {
   const ScopeId body = body_named(runner.graph[id], "body");
   const Scope& scope = runner.graph[body];
-  const Limits& limits = runner.inference.environment().limits;
+  const Limits& limits = runner.limits;
   std::vector<Data> state(inputs.begin(), inputs.end());
   state.resize(std::max<size_t>(state.size(), 2));
   const size_t carried = state.size() - 2;
@@ -96,7 +96,7 @@ std::vector<Data> run_scan(Runner& runner, NodeId id, std::span<const Data> inpu
   if (schema.since < 9) throw Unsupported("the evaluator lacks the Scan of opset 8");
   const ScopeId body = body_named(node, "body");
   const Scope& scope = runner.graph[body];
-  const Invocation call{schema, node.attributes, node.outputs.size(), runner.inference.environment().limits};
+  const Invocation call{schema, node.attributes, node.outputs.size(), runner.limits};
   const ScanLayout layout(call, node, scope);
   const auto axis_of = [&](size_t i) { return layout.input_axis(i, tensor_of(inputs[i]).rank()); };
   const size_t first_axis = axis_of(layout.states);

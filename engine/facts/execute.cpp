@@ -88,7 +88,7 @@ std::vector<Data> Runner::run_body(ScopeId body, std::span<const Data> inputs) {
 }
 
 void Runner::count_steps(NodeId loop, int64_t steps) {
-  if (steps > most_steps - steps_) past_limit("loop_steps", most_steps, describe(graph, loop));
+  if (steps > limits.loop_steps - steps_) past_limit("loop_steps", limits.loop_steps, describe(graph, loop));
   steps_ += steps;
 }
 
@@ -118,7 +118,7 @@ std::vector<Data> Runner::run_primitive(const Node& node, const Schema& schema) 
   inputs.reserve(call.input_count());
   for (size_t i = 0; i < call.input_count(); ++i)
     inputs.push_back(call.literal(i) != nullptr ? Data{*call.literal(i)} : data(call.value(i)));
-  return evaluate_primitive(call.invocation(inference.environment().limits), inputs);
+  return evaluate_primitive(call.invocation(limits), inputs);
 }
 
 std::vector<Data> Runner::run_expansion(NodeId id, std::span<const Data> inputs) {

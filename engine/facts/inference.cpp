@@ -36,8 +36,11 @@ void evaluate_if_small(const Invocation& invocation, InputFacts inputs, std::vec
   if (!std::ranges::all_of(results, [](const Fact& fact) { return is_small(fact.type); })) return;
   std::vector<Data> data;
   for (const Fact* fact : inputs) data.push_back({fact != nullptr ? fact->constant : Tensor()});
+  // An attribute can ask for vast work on a few numbers.
+  Limits limits = invocation.limits;
+  limits.tensor_bytes = std::min<int64_t>(limits.tensor_bytes, 1 << 20);
   try {
-    data = evaluate_primitive(invocation, data);
+    data = evaluate_primitive({invocation.schema, invocation.attributes, invocation.results, limits}, data);
   } catch (const Error&) {
     return;  // The types still hold, should the node ever run.
   }

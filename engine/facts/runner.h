@@ -14,19 +14,17 @@ std::vector<ValueId> data_needed(const Graph& graph, NodeId id);
 class Runner {
  public:
   explicit Runner(Inference& inference)
-      : inference(inference),
-        graph(inference.environment().graph),
-        most_steps(inference.environment().limits.loop_steps) {}
+      : inference(inference), graph(inference.environment().graph), limits(inference.environment().limits) {}
 
   Inference& inference;
   Graph& graph;
-  int64_t most_steps;  ///< Of all loops together, since those inside each other multiply.
+  Limits limits;  ///< `loop_steps` is of all loops together, since those inside each other multiply.
   std::function<void(ScopeId, std::span<const Data>)> on_body;  ///< If set, it sees the inputs of each run of a body.
 
   /// The feeds hold for this call alone, and what it computes is dropped as soon as nothing more needs it.
   std::vector<Data> run(std::span<const Feed> feeds, std::span<const ValueId> wanted);
   std::vector<Data> run_body(ScopeId body, std::span<const Data> inputs);
-  /// Throws once there have been more than `most_steps`.
+  /// Throws once there have been more than `loop_steps`.
   void count_steps(NodeId loop, int64_t steps);
 
  private:

@@ -125,6 +125,18 @@ has stdout Loop
 exits 0 m.pbtxt --rules simplify --verify --limit loop_steps=150000 -o out.onnx
 has stderr 'passes the limit loop_steps'
 
+# A few numbers, and attributes that ask for vast work: the node is neither inferred nor folded by running it.
+for attributes in 'op_type: "RoiAlign" input: ["w", "box", "index"] attribute { name: "sampling_ratio" type: INT i: 9000 }' \
+  'op_type: "MaxPool" input: "w" attribute { name: "kernel_shape" type: INTS ints: [20000, 20000] }
+    attribute { name: "auto_pad" type: STRING s: "SAME_UPPER" }'; do
+  onnx "node { $attributes output: \"y\" }
+    initializer { name: \"w\" data_type: 1 dims: [1, 1, 1, 1] float_data: 1 }
+    initializer { name: \"box\" data_type: 1 dims: [1, 4] float_data: [0, 0, 1, 1] }
+    initializer { name: \"index\" data_type: 7 dims: 1 int64_data: 0 }"
+  exits 0 m.pbtxt --rules simplify -o out.onnx
+  has stdout '1 -> 1 node'
+done
+
 ## Tensors in models
 
 onnx_weight() { onnx "initializer { name: \"w\" data_type: 1 $1 } node { op_type: \"Add\" input: [\"x\", \"w\"] output: \"y\" }"; }

@@ -10,9 +10,6 @@
 namespace rewrite {
 namespace {
 
-/// Folding is optional, so it gives up on a long loop much sooner than a run would.
-constexpr int64_t kShareOfLoopSteps = 100;
-
 /// In reals, since the sizes that a ConstantOfShape asks for may overflow.
 double stored_bytes(const Type& type) {
   double bytes = (type.dtype == DType::string ? 64 : bit_width(type.dtype)) / 8.0;
@@ -33,6 +30,22 @@ double budget(const NativeSite& site, std::span<const ValueId> inputs) {
   return bytes;
 }
 
+/// Folding is optional, so it gives up much sooner than a run would: on a long loop, and on work out of all proportion
+/// to the node's data, such as a vast window over a few numbers.
+Limits folding_limits(const NativeSite& site, std::span<const ValueId> inputs, double result_bytes) {
+  constexpr int64_t kShareOfLoopSteps = 100;
+  constexpr double kWorkPerByte = 1024;
+  double bytes = std::max(result_bytes, 1024.0);
+  for (const ValueId input : inputs) {
+    if (const Tensor& constant = site.graph[input].constant) bytes += stored_bytes(Type::of(constant));
+  }
+  Limits limits = site.inference.environment().limits;
+  limits.loop_steps /= kShareOfLoopSteps;
+  bytes *= kWorkPerByte;
+  if (bytes < static_cast<double>(limits.tensor_bytes)) limits.tensor_bytes = static_cast<int64_t>(bytes);
+  return limits;
+}
+
 std::vector<Tensor> run_node(const NativeSite& site, std::span<const ValueId> results) {
   const auto inputs = dependencies(site.graph, site.node);
   const Node& node = site.graph[site.node];
@@ -49,7 +62,7 @@ std::vector<Tensor> run_node(const NativeSite& site, std::span<const ValueId> re
   if (expected <= most && effects_of(site.inference, site.node) == Effects::pure) {
     try {
       Runner runner(site.inference);
-      runner.most_steps /= kShareOfLoopSteps;
+      runner.limits = folding_limits(site, inputs, most);
       for (const Data& data : runner.run({}, results)) tensors.push_back(data.tensor);
     } catch (const Error&) {
       return {};  // What cannot be computed here is left for the runtime.

@@ -162,7 +162,7 @@ Results roi_align(const Context& c) {
     require(images[n] >= 0 && images[n] < sizes[0], "there is no image {}", images[n]);
     const Bins columns(c, c.input(1).real(4 * n), c.input(1).real(4 * n + 2), width);
     const Bins rows(c, c.input(1).real(4 * n + 1), c.input(1).real(4 * n + 3), height);
-    check_size(c.limits, DType::f64, {rows.samples, columns.samples, 8});
+    check_size(c.limits, DType::f64, {height, width, rows.samples, columns.samples, 8});
     for (int64_t bin = 0; bin < height * width; ++bin) {
       const std::vector<Tap> taps = bin_taps(rows, bin / width, columns, bin % width, image);
       for (int64_t channel = 0; channel < sizes[1] && !taps.empty(); ++channel) {
