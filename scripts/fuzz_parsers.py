@@ -99,8 +99,9 @@ def main() -> int:
         code, log = run_for(left, [*map(str, command), *args.flags])
         runs += sum(map(int, re.findall(r"number_of_executed_units: (\d+)", log)))
         edges = max([edges, *map(int, re.findall(r" cov: (\d+)", log))])
-        if found := re.search(r"Test unit written to (.+)", log):
-            finding = Path(found[1])
+        if found := re.findall(r"Test unit written to (.+)", log):
+            # Slow inputs are saved on the way, and the one that ended the round comes last.
+            finding = Path(found[-1])
             finding.with_suffix(".log").write_text(log[-20_000:])
             # A seed that fails would stop every round.
             (corpus / finding.name.partition("-")[2]).unlink(missing_ok=True)
