@@ -127,7 +127,7 @@ class Builder:
                 calls.append(with_operand(call, at, self.twin(operand)))
             elif (data := elements(operand, call)) is not None:
                 calls.append(with_operand(call, at, other_constant(self.random, data, rank if broadcasts(call) else 0)))
-        return self.pick(*calls)
+        return self.pick(call, *(other for other in calls[1:] if not divides_by_rounded(other)))
 
     def build(self, call: Call, count: int) -> list[Value]:
         """Each option becomes an attribute or a constant input, as the opset has it."""
@@ -161,6 +161,11 @@ class Builder:
         self.nodes.append(node)
         self.results += results
         return results
+
+
+def divides_by_rounded(call: Call) -> bool:
+    """Unlike a motif's own divisor, that of a near miss may be close to 0, where its last digit decides the result."""
+    return call.op == "Div" and isinstance(call.operands[1], Value) and call.operands[1].is_rounded
 
 
 def broadcasts(call: Call) -> bool:

@@ -1,7 +1,10 @@
 """Holds a rewritten model to its original, by the onnx package's checker and ONNX Runtime without optimisations."""
 
 import re
+import warnings
 from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
@@ -25,8 +28,8 @@ REFUSALS_WHEN_EMPTY = {
     "AveragePool": r"running AveragePool node.*Only N can be zero",
     "MaxPool": r"running MaxPool node.*Only N can be zero",
 }
-# How NumPy refuses a Concat whose inputs do not fit, and a pool whose window does not.
-MISFITS = "except for the concatenation axis|window shape cannot be larger"
+# How ONNX Runtime's inference and NumPy refuse a Concat whose inputs do not fit, and NumPy a window that does not.
+MISFITS = r"Concat\) .* Can't merge shape info|except for the concatenation axis|window shape cannot be larger"
 
 Feeds = dict[str, Array]
 
@@ -135,6 +138,15 @@ def disagreement(sample: Sample, run: Run, session: onnxruntime.InferenceSession
     return None
 
 
+def finds_misfit(check: Callable[[], object]) -> bool:
+    """Each judge has gaps of its own, so its other complaints do not count."""
+    try:
+        check()
+    except Exception as error:
+        return re.search(MISFITS, f"{error} {error.__cause__}") is not None
+    return False
+
+
 def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     """ONNX Runtime runs some models that break the standard, such as a Concat with an empty input that does not fit."""
     pinned = onnx.ModelProto()
@@ -145,17 +157,28 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
             x.type.CopyFrom(type_of(feeds[x.name].dtype, feeds[x.name].shape))
     try:
         onnx.shape_inference.infer_shapes(pinned, strict_mode=True, data_prop=True)
-        ReferenceEvaluator(model).run(None, feeds)
     except onnx.shape_inference.InferenceError:
         return False
-    except Exception as error:  # The evaluator has gaps of its own, so other complaints do not count.
-        return not re.search(MISFITS, f"{error} {error.__cause__}")
-    return True
+    return not (finds_misfit(lambda: load(pinned)) or finds_misfit(lambda: ReferenceEvaluator(model).run(None, feeds)))
+
+
+def ops_in(model: onnx.ModelProto) -> set[str]:
+    graphs = [model.graph, *(onnx.GraphProto(node=function.node) for function in model.functions)]
+    return {node.op_type for graph in graphs for scope in graphs_in(graph) for node in scope.node}
+
+
+def feeds_an_op_what_it_assumes_away(original: onnx.ModelProto, result: onnx.ModelProto, feeds: Feeds) -> bool:
+    """A near miss may divide by 0 or take a negative root. See docs/simplify.md for what these ops make of that."""
+    if "MaxPool" not in ops_in(original) and "Attention" not in ops_in(result):
+        return False
+    with warnings.catch_warnings(record=True) as caught, suppress(Exception):
+        warnings.simplefilter("always")
+        ReferenceEvaluator(original).run(None, feeds)
+    return any(re.search("divide by zero|in (divide|sqrt)", str(warning.message)) for warning in caught)
 
 
 def is_refused_as_empty(model: onnx.ModelProto, feeds: Feeds, message: str) -> bool:
-    graphs = [model.graph, *(onnx.GraphProto(node=function.node) for function in model.functions)]
-    ops = {node.op_type for graph in graphs for scope in graphs_in(graph) for node in scope.node}
+    ops = ops_in(model)
     is_empty = any(x.size == 0 for x in feeds.values()) or re.search(r"\b(0|zero)\b", message) is not None
     return is_empty and any(re.search(how, message, re.DOTALL) for op, how in REFUSALS_WHEN_EMPTY.items() if op in ops)
 
@@ -180,6 +203,8 @@ def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Count
             notes["sizes left out, as the runtime refuses an empty tensor"] += 1
         elif not is_valid_at(sample.model, run.feeds):
             notes["sizes left out, as the original is invalid at them"] += 1
+        elif feeds_an_op_what_it_assumes_away(sample.model, result, run.feeds):
+            notes["inputs left out, as they give a pool or an attention no number"] += 1
         else:
             raise Fault(f"at {run.sizes}, {found}")
     return agreeing
