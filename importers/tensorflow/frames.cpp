@@ -114,6 +114,9 @@ class Frames {
     const Place here = place(use.node);
     const ValueIds* old = old_gates(use.node);
     if (const ValueId lost = old != nullptr && use.slot < old->size() ? (*old)[use.slot] : ValueId()) {
+      // Waiting for the loop's body would make a cycle that no NextIteration closes.
+      if (closes_loop(graph_.producer(lost)) && !closes_loop(graph_.producer(operand(user, use.slot))))
+        refuse(use.node);
       const bool enters_inner_loop = is(user, "Enter") && here.reads_in != loops_[here.loop].parent;
       const bool must = is(user, "Merge") || closes_loop(user) || enters_inner_loop;
       if (must || (!here.gated && has_effects(user))) {
@@ -124,7 +127,9 @@ class Frames {
       return {};  // It is as valid as it was in the file.
     }
     const auto found = needs_.find(use.node.index);
-    return found != needs_.end() ? found->second : loops_[here.reads_in].merge;
+    if (found != needs_.end()) return found->second;
+    if (loops_[here.reads_in].merge == use.node) refuse(use.node);
+    return loops_[here.reads_in].merge;
   }
 
   const ValueIds* old_gates(NodeId id) const {

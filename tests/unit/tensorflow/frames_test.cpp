@@ -52,6 +52,14 @@ TEST_CASE("a constant for the next iteration exists only while the loop goes on"
   CHECK(controls_of(model, "c") == "body");
 }
 
+TEST_CASE("a constant cannot stand for the NextIteration itself") {
+  Model model = loop();
+  Graph& graph = model.graph;
+  graph.set_operand(find_node(graph, "merge"), 1, add_constant(graph, "c"));
+  graph.remove(find_node(graph, "next"));
+  CHECK_THROWS_WITH(model.writer->serialize(graph), doctest::Contains("cannot be tied"));
+}
+
 TEST_CASE("a constant that is a branch's result exists only if the branch is taken") {
   Model model = parse_model(placeholder("x") + placeholder("p") + node("switch", "Switch", "x p") +
                             node("pivot", "Identity", "switch:1") + node("zero", "Sub", "pivot pivot") +
