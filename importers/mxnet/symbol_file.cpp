@@ -100,14 +100,19 @@ void parse_properties(const Json& properties, SymbolFile& file) {
   }
 }
 
-/// MXNet's reader knows only these escapes, and takes every other byte as it is.
+/// MXNet's reader knows only these escapes, and takes every other byte as it is. JSON allows no other
+/// control character bare, so no spelling of one suits both.
 std::string json_string(std::string_view text) {
   constexpr std::string_view kPlain = "\"\\\n\r\t";
   constexpr std::string_view kEscaped = "\"\\nrt";
   std::string out = "\"";
   for (const char c : text) {
     const size_t special = kPlain.find(c);
-    if (special != std::string_view::npos) out += '\\';
+    if (special != std::string_view::npos) {
+      out += '\\';
+    } else if (static_cast<uint8_t>(c) < ' ') {
+      fail("an MXNet file cannot hold the control character in {}", quote(text));
+    }
     out += special != std::string_view::npos ? kEscaped[special] : c;
   }
   return out + '"';
