@@ -27,9 +27,9 @@ def try_seeds(setup: Setup, seeds: Sequence[int]) -> Tally:
                 except BrokenProcessPool:
                     tally, is_alive = Tally(), False
                     if source_path(setup, seed).exists():
-                        tally.faults[seed] = "the result crashes a judge"
+                        tally.faults[seed] = "the result crashes or hangs a judge"
                     else:
-                        tally.counts["originals that crash a judge"] += 1
+                        tally.counts["originals that crash or hang a judge"] += 1
                 if tally.faults:
                     print(f"seed {seed}: {tally.faults[seed]}", flush=True)
                 total.add(tally)

@@ -96,6 +96,7 @@ def assemble(b: Builder) -> Sample:
         outputs.append(b.pick(*b.inputs, *initializers))
     lists_all = b.opset <= 9 and not b.functions and b.chance(0.4)
     overridable = [value for value in initializers if b.chance(0.1)] if not lists_all and b.chance(0.15) else []
+    overridable = [value for value in overridable if value.name not in b.never_overridable]
 
     symbolic = {n for x in b.inputs for n in x.shape if is_symbolic(n)} | set(SYMBOLIC_SIZES)
     open_sizes = [] if b.chance(0.15) else [*symbolic, *(n for n in range(5) if b.chance(0.06))]

@@ -32,6 +32,7 @@ class Builder:
         self.nodes: list[onnx.NodeProto] = []
         self.results: list[Value] = []
         self.unreadable: set[str] = set()
+        self.never_overridable: set[str] = set()
         self.depth = 0
         self.names = 0
 
@@ -104,9 +105,9 @@ class Builder:
     def op(self, op: str, *operands: Operand, **options: Any) -> Value:
         return self.several(op, 1, *operands, **options)[0]
 
-    def exactly(self, op: str, *operands: Operand, **options: Any) -> Value:
+    def exactly(self, op: str, *operands: Operand) -> Value:
         """Never a near miss."""
-        return self.build(Call(op, operands, options), 1)[0]
+        return self.build(Call(op, operands, {}), 1)[0]
 
     def either_way(self, op: str, a: Operand, b: Operand) -> Value:
         return self.op(op, *self.shuffled([a, b]))

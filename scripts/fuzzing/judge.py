@@ -1,9 +1,9 @@
 """Holds a rewritten model to its original, by the onnx package's checker and ONNX Runtime without optimisations."""
 
+import ctypes
 import re
 import warnings
 from collections import Counter
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -28,8 +28,8 @@ REFUSALS_WHEN_EMPTY = {
     "AveragePool": r"running AveragePool node.*Only N can be zero",
     "MaxPool": r"running MaxPool node.*Only N can be zero",
 }
-# How ONNX Runtime's inference and NumPy refuse a Concat whose inputs do not fit, and NumPy a window that does not.
-MISFITS = r"Concat\) .* Can't merge shape info|except for the concatenation axis|window shape cannot be larger"
+# How NumPy refuses a Concat whose inputs do not fit, and a pool whose window does not.
+MISFITS = "except for the concatenation axis|window shape cannot be larger"
 
 Feeds = dict[str, Array]
 
@@ -53,6 +53,7 @@ def load(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     options.log_severity_level = 4
     # Buffers are reused by inferred shapes, and before opset 11 a Slice of an axis is inferred to keep its symbol.
     options.enable_mem_reuse = False
+    options.enable_cpu_mem_arena = False
     return onnxruntime.InferenceSession(
         model.SerializeToString(), options, providers=["CPUExecutionProvider"], enable_fallback=False
     )
@@ -138,15 +139,6 @@ def disagreement(sample: Sample, run: Run, session: onnxruntime.InferenceSession
     return None
 
 
-def finds_misfit(check: Callable[[], object]) -> bool:
-    """Each judge has gaps of its own, so its other complaints do not count."""
-    try:
-        check()
-    except Exception as error:
-        return re.search(MISFITS, f"{error} {error.__cause__}") is not None
-    return False
-
-
 def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     """ONNX Runtime runs some models that break the standard, such as a Concat with an empty input that does not fit."""
     pinned = onnx.ModelProto()
@@ -157,9 +149,25 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
             x.type.CopyFrom(type_of(feeds[x.name].dtype, feeds[x.name].shape))
     try:
         onnx.shape_inference.infer_shapes(pinned, strict_mode=True, data_prop=True)
+        ReferenceEvaluator(model).run(None, feeds)
     except onnx.shape_inference.InferenceError:
         return False
-    return not (finds_misfit(lambda: load(pinned)) or finds_misfit(lambda: ReferenceEvaluator(model).run(None, feeds)))
+    except Exception as error:  # The evaluator has gaps of its own, so other complaints do not count.
+        return not re.search(MISFITS, f"{error} {error.__cause__}")
+    return True
+
+
+def reads_unwritten_memory(model: onnx.ModelProto, feeds: Feeds) -> bool:
+    """Whether its outputs depend on what glibc fills new memory with."""
+    perturb, set_option = -6, ctypes.CDLL(None).mallopt
+    outputs = []
+    try:
+        for fill in (0x41, 0xC2):
+            set_option(perturb, fill ^ 0xFF)
+            outputs.append([y.tobytes() for y in load(model).run(None, feeds)])
+    finally:
+        set_option(perturb, 0)
+    return outputs[0] != outputs[1]
 
 
 def ops_in(model: onnx.ModelProto) -> set[str]:
@@ -203,6 +211,8 @@ def judge(sample: Sample, runs: list[Run], result: onnx.ModelProto, notes: Count
             notes["sizes left out, as the runtime refuses an empty tensor"] += 1
         elif not is_valid_at(sample.model, run.feeds):
             notes["sizes left out, as the original is invalid at them"] += 1
+        elif reads_unwritten_memory(sample.model, run.feeds):
+            notes["sizes left out, as the original reads unwritten memory at them"] += 1
         elif feeds_an_op_what_it_assumes_away(sample.model, result, run.feeds):
             notes["inputs left out, as they give a pool or an attention no number"] += 1
         else:

@@ -1,6 +1,7 @@
 """Takes one seed from the generator through the command to the judge."""
 
 import json
+import signal
 import subprocess
 from collections import Counter
 from collections.abc import Sequence
@@ -58,6 +59,8 @@ def source_path(setup: Setup, seed: int) -> Path:
 def try_seed(setup: Setup, seed: int) -> Tally:
     tally, source, target = Tally(), source_path(setup, seed), setup.folder / f"{seed}.rewritten.onnx"
     source.unlink(missing_ok=True)
+    # Some kernels of ONNX Runtime never return from an empty tensor. The alarm ends the process, as a crash would.
+    signal.alarm(MOST_SECONDS // 4)
     sample, rule_lists = random_sample(seed)
     try:
         runs = runs_of(sample, load(sample.model), seed)
@@ -66,6 +69,7 @@ def try_seed(setup: Setup, seed: int) -> Tally:
         return tally
     onnx.save(sample.model, source)
     for rules in [setup.rules] if setup.rules else rule_lists:
+        signal.alarm(3 * MOST_SECONDS)
         try:
             tally.fired += apply_rules(setup.rewrite, rules, source, target)
             runs = judge(sample, runs, onnx.load(target), tally.counts)

@@ -14,7 +14,7 @@ SCRIPTS = Path(__file__).resolve().parents[2] / "scripts"
 sys.path.insert(0, str(SCRIPTS))
 
 from fuzzing.generator import random_sample  # noqa: E402
-from fuzzing.judge import is_refused_as_empty, is_valid_at, load  # noqa: E402
+from fuzzing.judge import is_refused_as_empty, is_valid_at, load, reads_unwritten_memory  # noqa: E402
 
 
 def fuzz(rewrite, folder, *options):
@@ -87,3 +87,11 @@ def test_a_size_is_left_out_only_where_a_window_does_not_fit(length, is_valid):
     model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 13]>
         g (float[1, 1, N] x) => (float[1, 1, M] y) { y = AveragePool<kernel_shape = [2], strides = [2]>(x) }""")
     assert is_valid_at(model, {"x": np.ones([1, 1, length], np.float32)}) == is_valid
+
+
+@pytest.mark.parametrize(("width", "is_unwritten"), [(0, True), (3, False)])
+def test_a_size_is_left_out_only_where_the_runtime_leaves_memory_unwritten(width, is_unwritten):
+    model = onnx.parser.parse_model("""<ir_version: 10, opset_import: ["": 13]>
+        g (float[2, 3] x, float[2, N] z) => (float[4, 3] y) { y = Concat<axis = 0>(x, z) }""")
+    feeds = {"x": np.ones([2, 3], np.float32), "z": np.ones([2, width], np.float32)}
+    assert reads_unwritten_memory(model, feeds) == is_unwritten

@@ -155,8 +155,6 @@ def recurrent(b: Builder, x: Value) -> Value:
     states = [state() for _ in range(2 if op == "LSTM" else 1)]
     direction = "bidirectional" if directions == 2 else b.pick(None, "reverse")
     count = b.random.randint(1, len(states) + 1)
-    if count == 3:  # ONNX Runtime leaves the last cell of an empty sequence unwritten.
-        x = b.exactly("Pad", x, pads=[0, 0, 0, 1, 0, 0])
     return b.several(op, count, b.op("Tanh", x), w, r, None, None, *states, hidden_size=2, direction=direction)[0]
 
 

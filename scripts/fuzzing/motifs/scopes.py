@@ -80,7 +80,10 @@ def loop(b: Builder, x: Value, inner: Motif) -> Value:
     graph = body(b, nodes, [*counters, declared(b, carried)], [again, following, scanned])
     last = b.value(x.dtype, [x.shape[0] * (trips + 1), *x.shape[1:]] if grows else x.shape, following)
     stacked = b.value(scanned.dtype, [trips, *scanned.shape], scanned)
-    b.add("Loop", [b.constant(trips, I64), b.constant(True), x], [last, stacked], body=graph)
+    count, starts = b.constant(trips, I64), b.constant(True)
+    if scanned.rank > 0:  # With no iteration, ONNX Runtime gives 0 for each of its sizes that it cannot infer.
+        b.never_overridable.add(starts.name)
+    b.add("Loop", [count, starts, x], [last, stacked], body=graph)
     b.results += [last, stacked]
     return b.pick(last, stacked)
 
