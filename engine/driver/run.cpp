@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
+#include "engine/commit/scan_outputs.h"
 #include "engine/driver/phase_run.h"
 
 namespace rewrite {
@@ -59,7 +60,9 @@ Report run_rules(Inference& inference, const RuleSet& rules, std::span<const uin
     }
     if (!levels.empty()) PhaseRun(inference, rules, levels, applier).run(sequel);
   }
-  return applier.finish();
+  Report report = applier.finish();
+  declare_scan_ranks(inference);
+  return report;
 }
 
 }  // namespace rewrite

@@ -178,6 +178,20 @@ def test_ir_3_takes_a_new_constant_in_a_body(run, tmp_path, depth, ir_version):
     assert result.ir_version == ir_version and str(result).count('"Mul"') == 1
 
 
+def test_a_scan_runs_without_the_reshape_that_told_its_rank(rewrite, tmp_path):
+    model = parse(f"""<int64 n = {{1}}, bool go = {{1}}, int64[1] sizes = {{{WIDTH}}}> {{
+        twice = Loop(n, go, x) <body = b (int64 i, bool c, float[] v) => (bool more, float[] w) {{
+            more = And(c, c)
+            w = Add(v, v)
+        }}>
+        rows = Reshape(twice, sizes)
+        y = Scan(rows) <num_scan_inputs = 1, body = s (float[] row) => (float[] negated) {{ negated = Neg(row) }}>
+    }}""")
+    source, target = save(model, tmp_path / "m.onnx"), tmp_path / "out.onnx"
+    result = rewrite_and_judge(lambda *arguments: rewrite("--rules", "simplify", *arguments), source, target)
+    assert "Reshape" not in ops(result.graph)
+
+
 def test_unsorted_nodes_and_repeated_names_are_ordinary(run, tmp_path):
     model = parse("<float m = {-1}> { [n] y = Abs(t) [n] t = Mul(x, m) }")
     run(save(model, tmp_path / "m.onnx"))
