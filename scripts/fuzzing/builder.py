@@ -128,7 +128,7 @@ class Builder:
                 calls.append(with_operand(call, at, self.twin(operand)))
             elif (data := elements(operand, call)) is not None:
                 calls.append(with_operand(call, at, other_constant(self.random, data, rank if broadcasts(call) else 0)))
-        return self.pick(call, *(other for other in calls[1:] if not divides_by_rounded(other)))
+        return self.pick(call, *(other for other in calls[1:] if not reads_rounded_near_pole(other)))
 
     def build(self, call: Call, count: int) -> list[Value]:
         """Each option becomes an attribute or a constant input, as the opset has it."""
@@ -164,9 +164,10 @@ class Builder:
         return results
 
 
-def divides_by_rounded(call: Call) -> bool:
-    """Unlike a motif's own divisor, that of a near miss may be close to 0, where its last digit decides the result."""
-    return call.op == "Div" and isinstance(call.operands[1], Value) and call.operands[1].is_rounded
+def reads_rounded_near_pole(call: Call) -> bool:
+    """Unlike in a motif, a divisor or radicand of a near miss may be close to 0, where its last digit decides."""
+    operand = call.operands[-1] if call.op in ("Div", "Log", "Reciprocal", "Sqrt") else None
+    return isinstance(operand, Value) and operand.is_rounded
 
 
 def broadcasts(call: Call) -> bool:

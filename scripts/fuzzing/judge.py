@@ -23,7 +23,8 @@ MOST_DRAWS = 8
 # The ops that ONNX Runtime refuses on an empty tensor, as docs/simplify.md says, and how it does so. Where it has no
 # kernel it runs the standard's own expansion, whose nodes have no names.
 REFUSALS_WHEN_EMPTY = {
-    "Attention": r"running (Attention node.*(must be greater than 0|_size > 0)|(Reshape|MatMul|Mod) node. Name:'')",
+    "Attention": r"running Attention node.*(must be greater than 0|_size > 0)"
+    r"|running (Reshape|MatMul|Mod) node. Name:''|running Add node. Name:''.*Can broadcast 0",
     "GroupNormalization": r"running Reshape node. Name:''",
     "AveragePool": r"running AveragePool node.*Only N can be zero",
     "MaxPool": r"running MaxPool node.*Only N can be zero",
@@ -47,6 +48,10 @@ class Run:
 
 def load(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     onnx.checker.check_model(model, full_check=True)
+    return start(model)
+
+
+def start(model: onnx.ModelProto) -> onnxruntime.InferenceSession:
     options = onnxruntime.SessionOptions()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
     options.intra_op_num_threads = 1
@@ -139,6 +144,18 @@ def disagreement(sample: Sample, run: Run, session: onnxruntime.InferenceSession
     return None
 
 
+def concatenates_misfits(model: onnx.ModelProto, feeds: Feeds) -> bool:
+    """By the shapes that ONNX Runtime gives the inputs of each Concat outside bodies."""
+    concats = [node for node in model.graph.node if node.op_type == "Concat"]
+    names = sorted({name for node in concats for name in node.input})
+    probed = onnx.ModelProto()
+    probed.CopyFrom(model)
+    unlisted = set(names) - {y.name for y in model.graph.output}
+    probed.graph.output.extend(onnx.ValueInfoProto(name=name) for name in unlisted)
+    shapes = dict(zip(names, (x.shape for x in start(probed).run(names, feeds)), strict=False))
+    return any(len({tuple(np.delete(shapes[x], node.attribute[0].i)) for x in node.input}) > 1 for node in concats)
+
+
 def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     """ONNX Runtime runs some models that break the standard, such as a Concat with an empty input that does not fit."""
     pinned = onnx.ModelProto()
@@ -153,7 +170,7 @@ def is_valid_at(model: onnx.ModelProto, feeds: Feeds) -> bool:
     except onnx.shape_inference.InferenceError:
         return False
     except Exception as error:  # The evaluator has gaps of its own, so other complaints do not count.
-        return not re.search(MISFITS, f"{error} {error.__cause__}")
+        return not re.search(MISFITS, f"{error} {error.__cause__}") and not concatenates_misfits(model, feeds)
     return True
 
 
@@ -176,13 +193,13 @@ def ops_in(model: onnx.ModelProto) -> set[str]:
 
 
 def feeds_an_op_what_it_assumes_away(original: onnx.ModelProto, result: onnx.ModelProto, feeds: Feeds) -> bool:
-    """A near miss may divide by 0 or take a negative root. See docs/simplify.md for what these ops make of that."""
+    """A near miss may divide by 0, take a negative root or multiply by a mask. See docs/simplify.md."""
     if "MaxPool" not in ops_in(original) and "Attention" not in ops_in(result):
         return False
     with warnings.catch_warnings(record=True) as caught, suppress(Exception):
         warnings.simplefilter("always")
         ReferenceEvaluator(original).run(None, feeds)
-    return any(re.search("divide by zero|in (divide|sqrt)", str(warning.message)) for warning in caught)
+    return any(re.search("divide by zero|in (divide|sqrt|matmul)", str(warning.message)) for warning in caught)
 
 
 def is_refused_as_empty(model: onnx.ModelProto, feeds: Feeds, message: str) -> bool:
