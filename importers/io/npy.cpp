@@ -135,13 +135,11 @@ std::string encode_header(std::string_view code, const Sizes& sizes) {
 std::string serialize_strings(const Tensor& tensor) {
   std::vector<std::u32string> texts;
   size_t length = 1;
-  Utf8 utf8;
+  Utf8 utf8("?", U"?");
   for (const std::string& text : tensor.data<std::string>()) {
-    try {
-      length = std::max(length, texts.emplace_back(utf8.from_bytes(text)).size());
-    } catch (const std::range_error&) {
-      fail("its element {} is not UTF-8", quote(text));
-    }
+    length = std::max(length, texts.emplace_back(utf8.from_bytes(text)).size());
+    // A character that is cut short at the end is dropped without an error.
+    if (utf8.to_bytes(texts.back()) != text) fail("its element {} is not UTF-8", quote(text));
   }
   std::string bytes = encode_header(fmt::format("U{}", length), tensor.sizes());
   for (std::u32string& text : texts) {
