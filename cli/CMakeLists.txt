@@ -1,9 +1,9 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(rewrite ${sources})
-rewrite_compile_by_folder(rewrite)
+rewrite_compile_in_units(rewrite)
 target_link_libraries(rewrite PRIVATE rewrite_api CLI11::CLI11 nlohmann_json::nlohmann_json)
 set_target_properties(rewrite PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
-set_source_files_properties(arguments.cpp PROPERTIES COMPILE_DEFINITIONS REWRITE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(rewrite PRIVATE REWRITE_VERSION="${PROJECT_VERSION}")
 
 # The command reads the shipped rules from the source, so editing them needs no rebuild.
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/share/rewrite)

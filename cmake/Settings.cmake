@@ -29,22 +29,34 @@ target_compile_options(rewrite_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${REWRITE_WERROR}>:-Werror>)
 target_link_libraries(rewrite_settings INTERFACE fmt::fmt Threads::Threads)
 
-# Most of a file's time goes into parsing the standard headers, so the sources of a folder are compiled as one.
-# Names in anonymous namespaces must therefore differ within a folder. A file with options of its own stays apart.
-function(rewrite_compile_by_folder target)
+# The compiler's garbage collector otherwise walks the same templates many times.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  target_compile_options(rewrite_settings INTERFACE --param=ggc-min-heapsize=786432)
+endif()
+
+# Most of a file's time goes into the same headers and templates, so many sources are compiled as one unit. Each
+# argument lists the folders of a unit, as in "graph ops", and all other sources make one more.
+# Names in anonymous namespaces must therefore differ within a unit.
+function(rewrite_compile_in_units target)
   set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_MODE GROUP)
   get_target_property(sources ${target} SOURCES)
   foreach(source IN LISTS sources)
-    cmake_path(GET source PARENT_PATH folder)
-    cmake_path(GET folder FILENAME group)
+    file(RELATIVE_PATH path ${CMAKE_CURRENT_SOURCE_DIR} ${source})
+    string(REGEX MATCH "^[^/]+" folder ${path})
+    set(group main)
+    foreach(unit IN LISTS ARGN)
+      if(" ${unit} " MATCHES " ${folder} ")
+        string(REPLACE " " "_" group ${unit})
+      endif()
+    endforeach()
     set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
   endforeach()
 endfunction()
 
-# A static library of every source below the current folder.
+# A static library of every source below the current folder, in these units.
 function(rewrite_add_layer name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
   add_library(${name} STATIC ${sources})
   target_link_libraries(${name} PUBLIC rewrite_settings)
-  rewrite_compile_by_folder(${name})
+  rewrite_compile_in_units(${name} ${ARGN})
 endfunction()

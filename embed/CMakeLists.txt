@@ -1,9 +1,9 @@
 # The shared library and the Python module each take these objects.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(rewrite_embed OBJECT ${sources})
-rewrite_compile_by_folder(rewrite_embed)
+rewrite_compile_in_units(rewrite_embed)
 target_link_libraries(rewrite_embed PUBLIC rewrite_api ${CMAKE_DL_LIBS})
-set_source_files_properties(version.cpp PROPERTIES COMPILE_DEFINITIONS REWRITE_VERSION="${PROJECT_VERSION}")
+target_compile_definitions(rewrite_embed PRIVATE REWRITE_VERSION="${PROJECT_VERSION}")
 
 if(SKBUILD)
   return()

@@ -17,7 +17,7 @@ add_library(rewrite_protos STATIC ${generated_sources})
 target_include_directories(rewrite_protos SYSTEM PUBLIC ${generated_dir})
 target_link_libraries(rewrite_protos PUBLIC protobuf::libprotobuf)
 
-rewrite_add_layer(rewrite_importers)
+rewrite_add_layer(rewrite_importers tensorflow "mxnet tflite")
 target_link_libraries(rewrite_importers PUBLIC rewrite_engine PRIVATE rewrite_protos PkgConfig::minizip)
 target_link_libraries(rewrite_importers PRIVATE nlohmann_json::nlohmann_json)
 target_include_directories(rewrite_importers SYSTEM PUBLIC ${FLATBUFFERS_INCLUDE_DIR})

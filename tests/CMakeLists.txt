@@ -1,3 +1,6 @@
+# Tests spend their time in the libraries, so optimising them would only slow the build.
+add_compile_options(-O0)
+
 add_library(rewrite_test_main STATIC unit/main.cpp)
 target_link_libraries(rewrite_test_main PUBLIC rewrite_settings doctest::doctest)
 target_compile_definitions(rewrite_test_main PUBLIC DOCTEST_CONFIG_SUPER_FAST_ASSERTS)
@@ -10,30 +13,22 @@ foreach(script IN LISTS scripts)
 endforeach()
 add_test(NAME rules COMMAND rewrite test rules examples tests/language WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
-# One program for each folder of unit/. Each runs in the source folder, where it finds its fixtures.
-function(rewrite_add_unit_tests area)
-  file(GLOB sources CONFIGURE_DEPENDS unit/${area}/*.cpp)
-  add_executable(test_${area} ${sources})
-  rewrite_compile_by_folder(test_${area})
-  target_link_libraries(test_${area} PRIVATE rewrite_test_main ${ARGN})
-  add_test(NAME ${area} COMMAND test_${area} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+# Each program runs in the source folder, where it finds its fixtures.
+function(rewrite_add_unit_tests name sources)
+  add_executable(test_${name} ${sources})
+  rewrite_compile_in_units(test_${name})
+  target_link_libraries(test_${name} PRIVATE rewrite_test_main ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endfunction()
 
-rewrite_add_unit_tests(base rewrite_engine)
-rewrite_add_unit_tests(verify rewrite_engine)
-rewrite_add_unit_tests(shapes rewrite_engine)
-rewrite_add_unit_tests(ops rewrite_engine)
-rewrite_add_unit_tests(mxnet rewrite_importers)
-rewrite_add_unit_tests(tensor rewrite_engine)
-rewrite_add_unit_tests(kernels rewrite_engine)
-rewrite_add_unit_tests(tensorflow rewrite_importers)
-rewrite_add_unit_tests(io rewrite_importers)
-rewrite_add_unit_tests(interrupted rewrite_importers ${CMAKE_DL_LIBS})
-rewrite_add_unit_tests(onnx rewrite_importers)
-rewrite_add_unit_tests(dsl rewrite_dsl)
-rewrite_add_unit_tests(engine rewrite_dsl)
-rewrite_add_unit_tests(editing rewrite_dsl)
-rewrite_add_unit_tests(embed rewrite::rewrite)
+# Two folders of unit/ need a program of their own: one replaces system calls, and one may see only the shared library.
+file(GLOB interrupted CONFIGURE_DEPENDS unit/interrupted/*.cpp)
+file(GLOB embed CONFIGURE_DEPENDS unit/embed/*.cpp)
+file(GLOB others CONFIGURE_DEPENDS unit/*/*.cpp)
+list(REMOVE_ITEM others ${interrupted} ${embed})
+rewrite_add_unit_tests(unit "${others}" rewrite_dsl rewrite_importers)
+rewrite_add_unit_tests(interrupted "${interrupted}" rewrite_importers ${CMAKE_DL_LIBS})
+rewrite_add_unit_tests(embed "${embed}" rewrite::rewrite)
 
 add_test(NAME install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
   COMMAND bash tests/install.sh ${CMAKE_COMMAND} ${PROJECT_BINARY_DIR} ${CMAKE_GENERATOR})

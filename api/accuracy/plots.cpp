@@ -14,7 +14,7 @@ namespace {
 
 constexpr size_t kMostBars = 30;
 constexpr double kPlotWidth = 420;
-constexpr double kMargin = 24;
+constexpr double kPlotMargin = 24;
 constexpr double kRowHeight = 18;
 constexpr double kMostDecades = 6;
 
@@ -37,7 +37,7 @@ class DecadeAxis {
   }
 
   double place(double value) const {
-    return kMargin + kPlotWidth * std::clamp((std::log10(value) - first_) / (last_ - first_), 0.0, 1.0);
+    return kPlotMargin + kPlotWidth * std::clamp((std::log10(value) - first_) / (last_ - first_), 0.0, 1.0);
   }
 
   std::string grid(double bottom) const {
@@ -67,8 +67,8 @@ std::string bar_chart(std::string_view caption, std::span<const Bar> bars, std::
     const std::string text = fmt::format("{:<8.3g} {}", bar.value, bar.label);
     longest = std::max(longest, text.size());
     svg += fmt::format(R"(<rect x="{}" y="{}" width="{:.1f}" height="12" fill="{}"/><text x="{}" y="{}">{}</text>)",
-                       kMargin, top + 3, axis.place(bar.value) - kMargin, bar.is_faint ? "#afb8c1" : "#0969da",
-                       kPlotWidth + 2 * kMargin, top + 13, escape_markup(text));
+                       kPlotMargin, top + 3, axis.place(bar.value) - kPlotMargin, bar.is_faint ? "#afb8c1" : "#0969da",
+                       kPlotWidth + 2 * kPlotMargin, top + 13, escape_markup(text));
     top += kRowHeight;
   }
   if (budget) {
@@ -78,7 +78,7 @@ std::string bar_chart(std::string_view caption, std::span<const Bar> bars, std::
   }
   return fmt::format(R"(<figure style="text-align: left"><figcaption>{}</figcaption>)"
                      R"(<svg role="img" width="{:.0f}" height="{}" font-size="12">{}</svg></figure>)",
-                     escape_markup(caption), kPlotWidth + 2 * kMargin + kLetterWidth * static_cast<double>(longest),
+                     escape_markup(caption), kPlotWidth + 2 * kPlotMargin + kLetterWidth * static_cast<double>(longest),
                      bottom + kRowHeight, svg);
 }
 

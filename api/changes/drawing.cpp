@@ -46,7 +46,7 @@ struct Box {
   }
 };
 
-struct Edge {
+struct DrawnEdge {
   Arrow arrow;
   std::string label;
   bool dashed = false;
@@ -64,7 +64,7 @@ std::string box_svg(const Box& box, Point centre) {
   return svg + "</g>";
 }
 
-std::string edge_svg(const Edge& edge, std::vector<Point> route) {
+std::string edge_svg(const DrawnEdge& edge, std::vector<Point> route) {
   const Point tip = route.back();
   const double head = tip.y > route.front().y ? 6 : -6;
   // The last bend ends where the head starts.
@@ -101,7 +101,7 @@ class Diagram {
     std::vector<Point> sizes(boxes_.size());
     std::ranges::transform(boxes_, sizes.begin(), &Box::size);
     std::vector<Arrow> arrows(edges_.size());
-    std::ranges::transform(edges_, arrows.begin(), &Edge::arrow);
+    std::ranges::transform(edges_, arrows.begin(), &DrawnEdge::arrow);
     const Layout layout = lay_out(sizes, arrows);
     std::string svg = fmt::format(R"(<svg width="{:.0f}" height="{:.0f}" font-size="{}" text-anchor="middle">)",
                                   layout.size.x, layout.size.y, kFontSize);
@@ -111,7 +111,7 @@ class Diagram {
   }
 
  private:
-  void add_edge(Edge edge) {
+  void add_edge(DrawnEdge edge) {
     if (edge.arrow.from != edge.arrow.to) edges_.push_back(std::move(edge));
   }
 
@@ -154,7 +154,7 @@ class Diagram {
   }
 
   std::vector<Box> boxes_;  ///< The nodes come first.
-  std::vector<Edge> edges_;
+  std::vector<DrawnEdge> edges_;
   std::map<ValueId, size_t> makers_;
 };
 

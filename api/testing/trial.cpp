@@ -39,9 +39,9 @@ struct Tally final : Observer {
   std::vector<size_t> counts;
 };
 
-class Runner {
+class TestRunner {
  public:
-  Runner(const RuleSet& rules, const RuleTest& test, RuleTest::Target target)
+  TestRunner(const RuleSet& rules, const RuleTest& test, RuleTest::Target target)
       : rules_(rules),
         test_(test),
         running_(rules_of(rules, test)),
@@ -287,7 +287,7 @@ std::vector<uint32_t> rules_of(const RuleSet& rules, const RuleTest& test) {
 
 Trial run_trial(const RuleSet& rules, const RuleTest& test, RuleTest::Target target) {
   try {
-    return Runner(rules, test, target).run();
+    return TestRunner(rules, test, target).run();
   } catch (const Error& error) {
     return {.failure = fmt::format("{}\n", error.what())};
   }

@@ -12,7 +12,7 @@ using namespace sort;
 
 namespace {
 
-constexpr size_t kMostCallDepth = 4;
+constexpr size_t kMostInferredCalls = 4;
 
 /// What can be given for such an option. It is converted, so this is more than a pattern reads.
 StaticType accepted_for(const AttributeSchema& option) {
@@ -124,7 +124,7 @@ StaticType TypeChecker::call_function(const Expr& call) {
     inside.slots.push_back(infer(argument));
     inside.slots.back().varies = true;
   }
-  if (call.function == nullptr || inside.depth > kMostCallDepth || steps_ > kMostSteps) return {};
+  if (call.function == nullptr || inside.depth > kMostInferredCalls || steps_ > kMostSteps) return {};
   inside.slots.resize(std::max<size_t>(inside.slots.size(), call.function->frame_size), {0});
   const size_t reads = varying_reads_;
   Activation outer = std::exchange(here_, std::move(inside));

@@ -11,7 +11,7 @@ using namespace sort;
 namespace {
 
 /// Deeper lists hold anything. It bounds the work on a type, however often a list is put into another.
-constexpr size_t kMostNesting = 3;
+constexpr size_t kMostListDepth = 3;
 constexpr size_t kMostRowItems = 64;
 
 size_t nesting(const StaticType& type) {
@@ -23,7 +23,7 @@ size_t nesting(const StaticType& type) {
 
 StaticType nested(Sorts leaves) {
   StaticType type{leaves | kList};
-  for (size_t i = 0; i + 1 < kMostNesting; ++i) {
+  for (size_t i = 0; i + 1 < kMostListDepth; ++i) {
     type = list_type(type);
     type.sorts |= leaves;
   }
@@ -114,7 +114,7 @@ StaticType StaticType::element() const {
 }
 
 StaticType list_type(StaticType item) {
-  if (nesting(item) >= kMostNesting) return {kList};
+  if (nesting(item) >= kMostListDepth) return {kList};
   std::vector<StaticType> items;
   items.push_back(std::move(item));
   return {.sorts = kList, .items = std::make_shared<const std::vector<StaticType>>(std::move(items))};

@@ -9,7 +9,7 @@
 namespace rewrite {
 namespace {
 
-bool same_value(const AttributeValue& a, const AttributeValue& b) {
+bool same_bits(const AttributeValue& a, const AttributeValue& b) {
   const auto* left = std::get_if<double>(&a);
   const auto* right = std::get_if<double>(&b);
   return left != nullptr && right != nullptr ? std::bit_cast<uint64_t>(*left) == std::bit_cast<uint64_t>(*right)
@@ -22,11 +22,11 @@ bool covers(const Schema* schema, const Node& a, const Node& b) {
     if (a.op.conventions().has_private_attributes && attribute.name.text().starts_with('_')) return true;
     const AttributeSchema* known = schema != nullptr ? schema->attribute(attribute.name.text()) : nullptr;
     const AttributeValue* other = find_attribute(b.attributes, attribute.name);
-    if (other != nullptr && same_value(attribute.value, *other)) return true;
+    if (other != nullptr && same_bits(attribute.value, *other)) return true;
     if (known == nullptr) return false;
     const std::optional<AttributeValue> mine = coerce(attribute.value, known->kind);
     const std::optional<AttributeValue> theirs = other != nullptr ? coerce(*other, known->kind) : known->fallback;
-    return mine && theirs && same_value(*mine, *theirs);
+    return mine && theirs && same_bits(*mine, *theirs);
   });
 }
 

@@ -19,7 +19,7 @@ Datum unknown_part(const Interpreter& in, std::string_view part, const Datum& of
   return missing(fmt::format("the {} of {} is unknown", part, name.empty() ? "a new value" : quote(name)));
 }
 
-Datum dtype_of(Interpreter& in, Arguments args) {
+Datum element_type(Interpreter& in, Arguments args) {
   const Datum& x = args[0];
   if (const auto* value = x.as<ValueId>()) {
     const Type& type = in.fact(*value).type;
@@ -102,7 +102,7 @@ Datum input_like(Interpreter& in, Arguments args) {
 
 template <auto kAsk>
 Datum about_dtype(Interpreter& in, Arguments args) {
-  Datum dtype = dtype_of(in, args);
+  Datum dtype = element_type(in, args);
   return dtype.is<DType>() ? kAsk(*dtype.as<DType>()) : dtype;
 }
 
@@ -190,7 +190,7 @@ std::vector<Builtin> value_builtins() {
   using enum Read::Aspect;
   constexpr Read::Aspect kUses = Read::Aspect::uses;
   return {
-      define("dtype(x: value | numbers | dtype) -> dtype", dtype_of, "The element type of a value."),
+      define("dtype(x: value | numbers | dtype) -> dtype", element_type, "The element type of a value."),
       define("rank(x: value | numbers) -> int", rank_of, "The number of axes."),
       define("shape(x: value | numbers) -> [int]", shape_of, "The list of sizes, of which some may be symbolic."),
       define("size(x: value | numbers) -> int", size_of, "The number of elements."),

@@ -16,7 +16,7 @@ namespace rewrite {
 namespace {
 
 /// The kind that a declared op's default suggests for an option.
-AttributeKind kind_of(const AttributeValue& value) {
+AttributeKind kind_of_attribute(const AttributeValue& value) {
   if (std::holds_alternative<int64_t>(value)) return AttributeKind::integer;
   if (std::holds_alternative<double>(value)) return AttributeKind::real;
   if (std::holds_alternative<bool>(value)) return AttributeKind::boolean;
@@ -227,7 +227,7 @@ class Speller {
     }
     const bool is_free = declared->kind == AttributeKind::any;
     std::optional<AttributeValue> value =
-        coerce(attribute.value, is_free ? kind_of(declared->fallback) : declared->kind);
+        coerce(attribute.value, is_free ? kind_of_attribute(declared->fallback) : declared->kind);
     if (!value && is_free) value = attribute.value;
     // Only ONNX names types by these numbers.
     const bool is_foreign = declared->kind == AttributeKind::dtype &&

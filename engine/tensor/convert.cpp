@@ -14,14 +14,14 @@
 namespace rewrite {
 namespace {
 
-struct Run {
+struct Conversion {
   const void* source;
   void* target;
   size_t count;
 };
 
 template <typename From, typename To, typename Function>
-REWRITE_INLINED inline void map(Run run, Function function) {
+REWRITE_INLINED inline void map(Conversion run, Function function) {
   const auto* source = static_cast<const char*>(run.source);
   auto* target = static_cast<char*>(run.target);
   for (size_t i = 0; i < run.count; ++i) {
@@ -34,13 +34,13 @@ REWRITE_INLINED inline void map(Run run, Function function) {
 }
 
 template <typename From, typename To>
-void map(Run run) {
+void map(Conversion run) {
   map<From, To>(run, std::identity());
 }
 
 /// For the conversions that whole models go through.
 template <typename From, typename To, To (*kFunction)(From)>
-void map_widely(Run run) {
+void map_widely(Conversion run) {
   with_widest_vectors([run](auto /*width*/) REWRITE_INLINED { map<From, To>(run, kFunction); });
 }
 
@@ -51,7 +51,7 @@ DType carrier_of(DType type) {
   return bit_width(type) == 64 || type == DType::u32 ? DType::i64 : DType::i32;
 }
 
-void decode_bytes(const FloatFormat& format, Run run) {
+void decode_bytes(const FloatFormat& format, Conversion run) {
   std::array<float, 256> table;
   if (run.count < table.size()) return map<uint8_t, float>(run, [&](uint8_t bits) { return format.decode(bits); });
   for (uint32_t bits = 0; bits < table.size(); ++bits) table[bits] = static_cast<float>(format.decode(bits));
@@ -59,7 +59,7 @@ void decode_bytes(const FloatFormat& format, Run run) {
 }
 
 /// To `carrier_of(from)`, which is another type.
-void widen(DType from, Run run) {
+void widen(DType from, Conversion run) {
   switch (from) {
     case DType::f16: return map_widely<uint16_t, float, f16_to_f32>(run);
     case DType::bf16: return map<uint16_t, float>(run, [](uint16_t bits) { return bf16_to_f32(bits); });
@@ -97,7 +97,7 @@ auto whole(T number) {
 }
 
 template <typename T>
-void narrow(DType to, Run run, bool saturate) {
+void narrow(DType to, Conversion run, bool saturate) {
   if constexpr (std::is_same_v<T, float>) {
     if (to == DType::f16) return map_widely<T, uint16_t, f32_to_f16>(run);
     if (to == DType::bf16) return map<T, uint16_t>(run, [](T x) { return f32_to_bf16(x); });
@@ -124,7 +124,7 @@ void narrow(DType to, Run run, bool saturate) {
   map<T, uint8_t>(run, [=](T x) { return (static_cast<int>(whole<int64_t>(x) & mask) ^ sign) - sign; });
 }
 
-void narrow(DType carrier, DType to, Run run, bool saturate) {
+void narrow(DType carrier, DType to, Conversion run, bool saturate) {
   switch (carrier) {
     case DType::f32: return narrow<float>(to, run, saturate);
     case DType::f64: return narrow<double>(to, run, saturate);

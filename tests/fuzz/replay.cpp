@@ -2,6 +2,8 @@
 #include "importers/io/input_file.h"
 #include "tests/fuzz/target.h"
 
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);
+
 int main(int argc, char** argv) {
   for (int i = 1; i < argc; ++i) {
     fmt::print(stderr, "{}\n", argv[i]);

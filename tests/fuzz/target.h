@@ -1,4 +1,5 @@
-// What each fuzz target defines. An input may be refused with an Error; anything else that stops the target is a fault.
+// Each targets/NAME.cpp defines `fuzz_NAME`, which the linker makes the entry of one program. An input may be refused
+// with an Error; anything else that stops the target is a fault.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +10,6 @@
 #include <string_view>
 
 #include "engine/base/error.h"
-
-extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size);  // NOLINT(readability-identifier-naming)
 
 namespace rewrite::fuzz {
 

@@ -6,7 +6,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_checkpoint(const uint8_t* data, size_t size) {
   constexpr std::string_view kDivider = "\n========\n";
   const std::string bytes = fuzz::as_text(data, size);
   const size_t divider = bytes.find(kDivider);

@@ -4,7 +4,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_mxnet(const uint8_t* data, size_t size) {
   fuzz::round_trip(fuzz::as_text(data, size), {Format::mxnet});
   return 0;
 }

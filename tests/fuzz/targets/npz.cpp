@@ -8,7 +8,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_npz(const uint8_t* data, size_t size) {
   const std::string bytes = fuzz::as_text(data, size);
   std::vector<NamedTensor> arrays;
   std::string written;

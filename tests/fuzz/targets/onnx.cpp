@@ -5,7 +5,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_onnx(const uint8_t* data, size_t size) {
   std::optional<Model> model = fuzz::round_trip(fuzz::as_text(data, size), {Format::onnx});
   if (!model) return 0;
   const Definitions definitions;

@@ -6,7 +6,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_params(const uint8_t* data, size_t size) {
   const auto file = InputFile::from_bytes(fuzz::as_text(data, size));
   mxnet::ParamsFile params;
   std::string written;

@@ -7,7 +7,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_rules(const uint8_t* data, size_t size) {
   const SourceFile file{"input.rules", fuzz::as_text(data, size)};
   const std::array sources{RuleSource{file.path, file.text}};
   const Loaded loaded = load_rules(sources, {.tests = true});

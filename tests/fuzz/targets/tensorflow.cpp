@@ -4,7 +4,7 @@
 
 using namespace rewrite;
 
-int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+extern "C" int fuzz_tensorflow(const uint8_t* data, size_t size) {
   fuzz::round_trip(fuzz::as_text(data, size), {Format::graph_def, Format::meta_graph, Format::saved_model});
   return 0;
 }

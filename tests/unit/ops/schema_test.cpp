@@ -10,7 +10,7 @@ using namespace rewrite;
 
 namespace {
 
-const Schema* onnx(std::string_view name, int opset) { return find_schema(Op(Framework::onnx, name), opset); }
+const Schema* onnx_op(std::string_view name, int opset) { return find_schema(Op(Framework::onnx, name), opset); }
 const Schema& tf(std::string_view name) { return *newest_schema(Op(Framework::tf, name)); }
 const Schema& mx(std::string_view name) { return *newest_schema(Op(Framework::mx, name)); }
 
@@ -41,25 +41,25 @@ TEST_CASE("every row of every table parses into a consistent schema") {
 }
 
 TEST_CASE("an opset has the last version that is not newer") {
-  CHECK(onnx("Relu", 12)->since == 6);
-  CHECK(onnx("Relu", 13)->since == 13);
-  CHECK(&onnx("Relu", 12)->newest() == onnx("Relu", 29));
-  CHECK(onnx("Mish", 17) == nullptr);
-  CHECK(onnx("Relu", 0) == nullptr);
-  CHECK(onnx("Relu", newest_opset() + 1) == nullptr);
-  CHECK(onnx("Upsample", 10) == nullptr);
-  CHECK(newest_schema(Op(Framework::onnx, "Upsample")) == onnx("Upsample", 9));
-  CHECK(onnx("GroupNormalization", 18) != nullptr);
+  CHECK(onnx_op("Relu", 12)->since == 6);
+  CHECK(onnx_op("Relu", 13)->since == 13);
+  CHECK(&onnx_op("Relu", 12)->newest() == onnx_op("Relu", 29));
+  CHECK(onnx_op("Mish", 17) == nullptr);
+  CHECK(onnx_op("Relu", 0) == nullptr);
+  CHECK(onnx_op("Relu", newest_opset() + 1) == nullptr);
+  CHECK(onnx_op("Upsample", 10) == nullptr);
+  CHECK(newest_schema(Op(Framework::onnx, "Upsample")) == onnx_op("Upsample", 9));
+  CHECK(onnx_op("GroupNormalization", 18) != nullptr);
   CHECK(find_schema(Op(Framework::onnx, "Relu", "com.acme"), 13) == nullptr);
-  CHECK(onnx("Rel", 13) == nullptr);
+  CHECK(onnx_op("Rel", 13) == nullptr);
 }
 
 TEST_CASE("properties that the registries leave out") {
-  CHECK(onnx("Max", 8)->broadcasts);
-  CHECK(!onnx("Max", 7)->broadcasts);
-  CHECK(!onnx("MatMul", 13)->broadcasts);
-  CHECK(onnx("Bernoulli", 22)->stateful);
-  CHECK(!onnx("Dropout", 22)->stateful);
+  CHECK(onnx_op("Max", 8)->broadcasts);
+  CHECK(!onnx_op("Max", 7)->broadcasts);
+  CHECK(!onnx_op("MatMul", 13)->broadcasts);
+  CHECK(onnx_op("Bernoulli", 22)->stateful);
+  CHECK(!onnx_op("Dropout", 22)->stateful);
   for (const char* name : {"Assign", "Switch", "Merge", "Enter", "PlaceholderWithDefault", "RandomUniform", "_Arg"}) {
     CHECK(tf(name).stateful);
   }
@@ -83,33 +83,33 @@ TEST_CASE("variadic ports stretch wherever they stand") {
   const Schema& stitch = tf("DynamicStitch");
   const Port* indices = stitch.inputs.data();
   CHECK(input_ports(stitch, 4, {}) == std::vector{indices, indices, indices + 1, indices + 1});
-  CHECK(input_ports(*onnx("Relu", 14), 2, {})[1] == nullptr);
+  CHECK(input_ports(*onnx_op("Relu", 14), 2, {})[1] == nullptr);
 }
 
 TEST_CASE("attributes tell the types and the number of results") {
   CHECK(result_dtype(tf("Shape"), {}, 0) == DType::i32);
   CHECK(result_dtype(tf("TopKV2"), {{Symbol("T"), DType::f16}}, 0) == DType::f16);
   CHECK(result_dtype(tf("IdentityN"), {{Symbol("T"), std::vector{DType::f32, DType::i8}}}, 1) == DType::i8);
-  CHECK(result_dtype(*onnx("Cast", 13), {{Symbol("to"), int64_t{7}}}, 0) == DType::i64);
-  CHECK(result_dtype(*onnx("Equal", 13), {}, 0) == DType::boolean);
-  CHECK(result_dtype(*onnx("Relu", 14), {}, 0) == DType::unknown);
+  CHECK(result_dtype(*onnx_op("Cast", 13), {{Symbol("to"), int64_t{7}}}, 0) == DType::i64);
+  CHECK(result_dtype(*onnx_op("Equal", 13), {}, 0) == DType::boolean);
+  CHECK(result_dtype(*onnx_op("Relu", 14), {}, 0) == DType::unknown);
   CHECK(fixed_result_count(tf("Unpack"), {.attributes = {{Symbol("num"), int64_t{3}}}}) == 3);
   CHECK(fixed_result_count(mx("split"), {.attributes = {{Symbol("num_outputs"), int64_t{4}}}}) == 4);
-  CHECK(!fixed_result_count(*onnx("Split", 18), {}));
+  CHECK(!fixed_result_count(*onnx_op("Split", 18), {}));
 }
 
 TEST_CASE("defaults") {
   const auto list = [](std::vector<int64_t> items) { return AttributeValue(std::move(items)); };
-  CHECK(is_default(*onnx("LeakyRelu", 16), {Symbol("alpha"), 0.01}));
-  CHECK(!is_default(*onnx("LeakyRelu", 16), {Symbol("alpha"), 0.0100001}));
-  CHECK(is_default(*onnx("Gemm", 13), {Symbol("alpha"), int64_t{1}}));
-  CHECK(!is_default(*onnx("Gemm", 13), {Symbol("alpha"), CallerAttribute{Symbol("a")}}));
-  CHECK(is_default(*onnx("Conv", 11), {Symbol("strides"), list({1, 1})}));
-  CHECK(!is_default(*onnx("Conv", 11), {Symbol("pads"), list({0, 1})}));
-  CHECK(!is_default(*onnx("Conv", 11), {Symbol("kernel_shape"), list({1, 1})}));
-  CHECK(!is_default(*onnx("Transpose", 13), {Symbol("perm"), list({})}));
-  CHECK(!is_default(*onnx("Softmax", 11), {Symbol("axis"), int64_t{1}}));
-  CHECK(is_default(*onnx("DequantizeLinear", 23), {Symbol("output_dtype"), int64_t{0}}));
+  CHECK(is_default(*onnx_op("LeakyRelu", 16), {Symbol("alpha"), 0.01}));
+  CHECK(!is_default(*onnx_op("LeakyRelu", 16), {Symbol("alpha"), 0.0100001}));
+  CHECK(is_default(*onnx_op("Gemm", 13), {Symbol("alpha"), int64_t{1}}));
+  CHECK(!is_default(*onnx_op("Gemm", 13), {Symbol("alpha"), CallerAttribute{Symbol("a")}}));
+  CHECK(is_default(*onnx_op("Conv", 11), {Symbol("strides"), list({1, 1})}));
+  CHECK(!is_default(*onnx_op("Conv", 11), {Symbol("pads"), list({0, 1})}));
+  CHECK(!is_default(*onnx_op("Conv", 11), {Symbol("kernel_shape"), list({1, 1})}));
+  CHECK(!is_default(*onnx_op("Transpose", 13), {Symbol("perm"), list({})}));
+  CHECK(!is_default(*onnx_op("Softmax", 11), {Symbol("axis"), int64_t{1}}));
+  CHECK(is_default(*onnx_op("DequantizeLinear", 23), {Symbol("output_dtype"), int64_t{0}}));
   CHECK(is_default(tf("Neg"), {Symbol("T"), DType::f32}));
   CHECK(is_default(tf("Neg"), {Symbol("_class"), std::string("a")}));
   CHECK(!is_default(tf("Shape"), {Symbol("out_type"), DType::i64}));
