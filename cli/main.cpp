@@ -6,10 +6,12 @@
 #include "cli/file_guards.h"
 #include "cli/terminal.h"
 #include "engine/base/error.h"
+#include "engine/base/huge_pages.h"
 
 int main(int argc, char** argv) {
   using namespace rewrite;
   using namespace rewrite::cli;
+  prefer_huge_heap();
   report_file_signals();
   try {
     const std::array commands{rewrite_command(), test_command(), check_command(), explain_command(),

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Runs clang-tidy on what the build compiles, a folder at a time, unless it has passed with the same inputs."""
+"""Runs clang-tidy on what the build compiles, a unit at a time, unless it has passed with the same inputs."""
 
 import argparse
 import functools
@@ -19,7 +19,7 @@ DEFAULT_CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) /
 
 @dataclass(frozen=True)
 class Unit:
-    """One run of the compiler: a source file, or the generated file that includes a folder's."""
+    """One run of the compiler: a source file, or the generated file that includes many."""
 
     file: Path
     sources: tuple[Path, ...]
@@ -64,6 +64,7 @@ def units_in(build: Path) -> list[Unit]:
 
 def passes(unit: Unit, build: Path, stamp: Path) -> bool:
     command = ["clang-tidy", "-p", str(build), "--quiet", f"--config-file={ROOT / '.clang-tidy'}", str(unit.file)]
+    command.append("--extra-arg=-Wno-unused-command-line-argument")  # The build passes gcc a --param.
     done = subprocess.run(command, capture_output=True, text=True)
     if done.returncode == 0:
         stamp.touch()

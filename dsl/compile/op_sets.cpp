@@ -12,9 +12,11 @@ std::string traits_help() {
   return fmt::format("the traits are {}", join(std::vector<std::string>(names.begin(), names.end())));
 }
 
+/// No op stands twice in `more`.
 void add_new_ops(std::span<const Op> more, std::vector<Op>& ops) {
+  const auto old = std::ssize(ops);
   for (const Op op : more) {
-    if (op && std::ranges::count(ops, op) == 0) ops.push_back(op);
+    if (op && std::count(ops.begin(), ops.begin() + old, op) == 0) ops.push_back(op);
   }
 }
 

@@ -125,7 +125,7 @@ CostChange cost_change(Inference& inference, std::span<const Replacement> replac
   for (const NodeId id : new_nodes) {
     const Node& node = graph[id];
     if (!node.is_op()) continue;
-    const bool folds = !node.inputs.empty() && bodies_of(node).empty() && std::ranges::all_of(node.inputs, is_fixed) &&
+    const bool folds = !node.inputs.empty() && !has_bodies(node) && std::ranges::all_of(node.inputs, is_fixed) &&
                        !node.op.is(Framework::onnx, "DequantizeLinear");
     if (folds) {
       folding.insert(id.index);

@@ -16,7 +16,7 @@ bool may_be_recurrent_layer(const Graph& graph, const Node& node) {
   if (!node.op.is(Framework::onnx, "Loop") || node.inputs.size() < 3 || node.inputs[1]) return false;
   const std::vector<NodeId> nodes = graph.nodes(bodies_of(node)[0]);
   return std::ranges::any_of(nodes, [&](NodeId id) { return graph[id].op.is(Framework::onnx, "MatMul"); }) &&
-         std::ranges::all_of(nodes, [&](NodeId id) { return bodies_of(graph[id]).empty(); });
+         std::ranges::all_of(nodes, [&](NodeId id) { return !has_bodies(graph[id]); });
 }
 
 void flatten_loop(Graph& graph, NodeId id) {

@@ -143,7 +143,7 @@ bool Applier::commit(uint32_t index, Draft& draft, Rewrite& rewrite) {
                  refusal == Refusal::not_cheaper;
     return false;
   }
-  if (const std::string objection = observer_ != nullptr ? observer_->objection(rule, rewrite) : "";
+  if (const std::string objection = observer_ != nullptr ? observer_->objection(rule, rewrite) : std::string();
       !objection.empty()) {
     note_refusal(index, rewrite, [&] { return std::string(objection); });
     return false;

@@ -53,7 +53,7 @@ bool Lowering::lower(NodeId node) {
   if (legality_.objection(node).empty()) {
     const auto is_constant = [&](ValueId input) { return !input || graph_[input].constant; };
     return touched_.erase(node) > 0 && std::ranges::all_of(graph_[node].inputs, is_constant) &&
-           !inference_.function(graph_[node].op) && bodies_of(graph_[node]).empty() && try_natives(node);
+           !inference_.function(graph_[node].op) && !has_bodies(graph_[node]) && try_natives(node);
   }
   if (try_natives(node)) return true;
   // A lowering may need an operand as a constant, and so may the target.

@@ -19,7 +19,7 @@ class Observers final : public Observer {
     for (Observer* one : all_) {
       if (std::string reason = one->objection(rule, rewrite); !reason.empty()) return reason;
     }
-    return "";
+    return {};
   }
   void on_obstacle(const Rule& rule, NodeId site, std::string_view reason) override {
     for (Observer* one : all_) one->on_obstacle(rule, site, reason);

@@ -18,7 +18,7 @@ class Observer {
   /// Starts each run. One observer may see several, on other graphs too.
   virtual void before_run(Inference& /*inference*/) {}
   /// Asked of a rewrite that has passed every check. Any answer refuses it, and says why.
-  virtual std::string objection(const Rule& /*rule*/, const Rewrite& /*rewrite*/) { return ""; }
+  virtual std::string objection(const Rule& /*rule*/, const Rewrite& /*rewrite*/) { return {}; }
   /// An `inexact` rule has matched and did not fire.
   virtual void on_obstacle(const Rule& /*rule*/, NodeId /*site*/, std::string_view /*reason*/) {}
   /// A rewrite that has passed every check and is about to be applied: its old and new nodes are both there, and the

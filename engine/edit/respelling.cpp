@@ -37,7 +37,7 @@ void respell(Graph& graph, NodeId id, Call call, std::vector<NodeId>& maybe_unus
   }
   node.inputs.resize(call.inputs.size());
   node.use_positions.resize(call.inputs.size());
-  const std::vector<const Port*> ports = input_ports(schema, call.inputs.size(), call.attributes);
+  const Ports ports = input_ports(schema, call.inputs.size(), call.attributes);
   for (uint32_t slot = 0; slot < call.inputs.size(); ++slot) {
     Argument& argument = call.inputs[slot];
     if (!argument.value && argument.tensor) {

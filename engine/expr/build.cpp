@@ -42,8 +42,7 @@ class NodeBuilder {
   Datum copy(const Node& original, ValueId old, const Datum& fresh) {
     const Schema* written = interpreter_.environment.schema(original);
     std::optional<Call> call = written != nullptr ? to_newest(*written, original) : Call{{}, original.attributes};
-    if (!call || !bodies_of(original).empty())
-      return unbuildable(fmt::format("this {} cannot be copied", op_.short_name()));
+    if (!call || has_bodies(original)) return unbuildable(fmt::format("this {} cannot be copied", op_.short_name()));
     if (written == nullptr) {
       for (const ValueId input : original.inputs) call->inputs.push_back({input});
     }

@@ -150,7 +150,7 @@ Datum recomputed(Interpreter& in, ValueId value, Arguments rest) {
   }
   for (auto old = cone.results.rbegin(); old != cone.results.rend(); ++old) {
     const NodeId original = graph[*old].producer;
-    if (graph[original].outputs.size() != 1 || !bodies_of(graph[original]).empty()) {
+    if (graph[original].outputs.size() != 1 || has_bodies(graph[original])) {
       return uncomputable("a node with several results or with a body cannot be recomputed");
     }
     const NodeId id = graph.add_node(in.target, NodeKind::op, graph[original].op);

@@ -61,7 +61,7 @@ std::string settle_quantization(Interpreter& interpreter, NodeId id, const Schem
   Graph& graph = interpreter.graph;
   Node& node = graph[id];
   const AttributeSchema* scale = schema.attribute("scale");
-  const std::vector<const Port*> ports = input_ports(schema, node.inputs.size(), node.attributes);
+  const Ports ports = input_ports(schema, node.inputs.size(), node.attributes);
   if (scale != nullptr && scale->derived) return pass_scale_on(graph, node, schema, ports);
 
   const Attributes own = quantization_of(graph, node.outputs[0]);

@@ -200,7 +200,7 @@ bool can_execute(Inference& inference, NodeId id) {
   const Graph& graph = inference.environment().graph;
   const Node& node = graph[id];
   const bool shipped = find_schema(node.op, graph[node.scope].opset) != nullptr;
-  return (shipped && (can_evaluate(node.op) || !bodies_of(node).empty())) || is_expandable(inference, node.op);
+  return (shipped && (can_evaluate(node.op) || has_bodies(node))) || is_expandable(inference, node.op);
 }
 
 }  // namespace rewrite

@@ -110,7 +110,7 @@ std::string Inference::fault(NodeId node) {
   input_sizes();
   try {
     if (!shared_.recall(graph_[node])) infer(node);
-    return "";
+    return {};
   } catch (const InvalidNode& invalid) {
     return invalid.what();
   }
@@ -248,7 +248,7 @@ std::vector<Fact> Inference::derive(NodeId id) {
     return {input.fact != nullptr ? *input.fact : Fact{}};
   }
   if (!reads_inputs(id)) return {};
-  if (!bodies_of(node).empty()) return BodyInference(*this, id).derive();
+  if (has_bodies(node)) return BodyInference(*this, id).derive();
   const Schema* schema = find_schema(node.op, graph_[node.scope].opset);
   return schema != nullptr && can_infer(node.op) ? derive_primitive(node, *schema) : derive_expansion(id);
 }

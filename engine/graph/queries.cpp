@@ -29,9 +29,11 @@ auto find_first(const Graph& graph, Visit visit) {
 
 void append_in_order(const Graph& graph, ScopeId scope, std::vector<NodeId>& nodes) {
   for (NodeId id = graph[scope].first; id; id = graph[id].next) {
-    SmallVector<ScopeId, 2> bodies = bodies_of(graph[id]);
-    std::ranges::sort(bodies);
-    for (const ScopeId body : bodies) append_in_order(graph, body, nodes);
+    if (has_bodies(graph[id])) {
+      SmallVector<ScopeId, 2> bodies = bodies_of(graph[id]);
+      std::ranges::sort(bodies);
+      for (const ScopeId body : bodies) append_in_order(graph, body, nodes);
+    }
     nodes.push_back(id);
   }
 }

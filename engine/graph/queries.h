@@ -1,6 +1,7 @@
 // Questions about a graph's structure.
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,11 @@ inline SmallVector<ScopeId, 2> bodies_of(const Node& node) {
   return bodies;
 }
 
+inline bool has_bodies(const Node& node) {
+  return std::ranges::any_of(
+      node.attributes, [](const Attribute& attribute) { return std::holds_alternative<ScopeId>(attribute.value); });
+}
+
 /// The values of outer scopes that a node's bodies read, at any depth, each once.
 std::vector<ValueId> captures(const Graph& graph, NodeId node);
 
@@ -28,7 +34,7 @@ void for_each_dependency(const Graph& graph, NodeId id, Visit&& visit) {
     if (input) visit(input);
   }
   for (const ValueId control : node.controls) visit(control);
-  if (bodies_of(node).empty()) return;
+  if (!has_bodies(node)) return;
   for (const ValueId captured : captures(graph, id)) visit(captured);
 }
 SmallVector<ValueId, 8> dependencies(const Graph& graph, NodeId node);

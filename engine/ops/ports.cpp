@@ -45,8 +45,13 @@ std::optional<size_t> port_length(const Schema& schema, const Port& port, const 
   return length && *length >= 0 && *length <= INT32_MAX ? std::optional<size_t>(*length) : std::nullopt;
 }
 
-std::vector<const Port*> input_ports(const Schema& schema, size_t count, const Attributes& attributes) {
+Ports input_ports(const Schema& schema, size_t count, const Attributes& attributes) {
   const auto variadics = static_cast<size_t>(std::count_if(schema.inputs.begin(), schema.inputs.end(), is_variadic));
+  Ports ports;
+  if (variadics == 0) {
+    for (size_t i = 0; i < count; ++i) ports.push_back(i < schema.inputs.size() ? &schema.inputs[i] : nullptr);
+    return ports;
+  }
   const auto stated_length = [&](const Port& port) {
     return is_variadic(port) && variadics == 1 ? std::nullopt : port_length(schema, port, attributes);
   };
@@ -59,12 +64,11 @@ std::vector<const Port*> input_ports(const Schema& schema, size_t count, const A
     open += length ? 0 : 1;
   }
   const size_t share = left / std::max<size_t>(open, 1);
-  std::vector<const Port*> ports;
-  ports.reserve(count);
   for (const Port& port : schema.inputs) {
-    ports.resize(std::min(count, ports.size() + stated_length(port).value_or(share)), &port);
+    const size_t end = std::min(count, ports.size() + stated_length(port).value_or(share));
+    while (ports.size() < end) ports.push_back(&port);
   }
-  ports.resize(count, nullptr);
+  ports.resize(count);
   return ports;
 }
 

@@ -3,11 +3,12 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <unordered_map>
 
 namespace rewrite {
 namespace {
 
-using Words = std::vector<std::string_view>;
+using Words = SmallVector<std::string_view, 16>;
 
 // NOLINTBEGIN(bugprone-suspicious-missing-comma)
 constexpr std::string_view kOnnxRows[] = {
@@ -77,10 +78,15 @@ std::span<const std::string_view> named(std::span<const std::string_view> rows, 
 
 DTypeSet parse_types(std::string_view text) {
   if (text == "any") return DTypeSet::all();
-  DTypeSet types;
+  // Thousands of ports share a few lists.
+  thread_local std::unordered_map<std::string_view, DTypeSet> known;
+  const auto [entry, is_new] = known.try_emplace(text);
+  DTypeSet& types = entry->second;
+  if (!is_new) return types;
   for (const std::string_view word : split(text, ',')) {
     const auto group = named(kTypeGroups, word);
-    for (const DType type : list(group.empty() ? word : group[0].substr(word.size() + 1), dtype)) types.add(type);
+    for (const std::string_view name : split(group.empty() ? word : group[0].substr(word.size() + 1), ','))
+      types.add(dtype(name));
   }
   return types;
 }

@@ -27,6 +27,7 @@ std::span<const std::string_view> all_rows(Framework framework);
 std::span<const std::string_view> rows_of(Framework framework, std::string_view name);
 inline std::string_view row_name(std::string_view row) { return row.substr(0, row.find(' ')); }
 
+/// `text` is one of the tables' rows, which outlive everything.
 Row parse_row(Framework framework, std::string_view text);
 
 /// As rows spell it: `integer`, `texts`.

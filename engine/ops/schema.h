@@ -4,6 +4,7 @@
 #include <string_view>
 #include <vector>
 
+#include "engine/base/small_vector.h"
 #include "engine/graph/attribute.h"
 #include "engine/graph/op.h"
 
@@ -97,8 +98,10 @@ Op identity_op(Framework framework);
 /// `commutative` for one node: TensorFlow's Add also joins strings, whose order matters.
 bool commutes(const Schema& schema, const Attributes& attributes);
 
+using Ports = SmallVector<const Port*, 8>;
+
 /// The port of each of `count` inputs, which a variadic port anywhere in the list stretches; null past the last.
 /// `attributes` settle the lengths when there are several variadic ports.
-std::vector<const Port*> input_ports(const Schema& schema, size_t count, const Attributes& attributes);
+Ports input_ports(const Schema& schema, size_t count, const Attributes& attributes);
 
 }  // namespace rewrite

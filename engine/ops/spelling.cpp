@@ -275,8 +275,8 @@ class Speller {
   const Schema& schema_;
   int opset_;
   Call& call_;
-  std::vector<const Port*> ports_;  ///< Of each input.
-  SmallVector<Binding, 4> bound_;   ///< The type of each type variable that an input settles.
+  Ports ports_;                    ///< Of each input.
+  SmallVector<Binding, 4> bound_;  ///< The type of each type variable that an input settles.
   std::string refusal_;
 };
 

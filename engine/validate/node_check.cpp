@@ -23,23 +23,13 @@ DType stated_dtype(const Node& node, const Port& port, size_t member) {
   return type != nullptr ? *type : DType::unknown;
 }
 
-/// Few ops have a variadic input, and only those need a list of their ports.
-SmallVector<const Port*, 8> ports_of(const Schema& schema, const Node& node) {
-  if (std::ranges::count(schema.inputs, Arity::variadic, &Port::arity) > 0)
-    return std::span<const Port* const>(input_ports(schema, node.inputs.size(), node.attributes));
-  SmallVector<const Port*, 8> ports;
-  for (size_t i = 0; i < node.inputs.size(); ++i)
-    ports.push_back(i < schema.inputs.size() ? &schema.inputs[i] : nullptr);
-  return ports;
-}
-
 std::string input_fault(Inference& inference, const Schema& schema, const Node& node) {
   struct Binding {
     Symbol variable;
     DType type;
   };
   SmallVector<Binding, 4> bound;
-  const SmallVector<const Port*, 8> ports = ports_of(schema, node);
+  const Ports ports = input_ports(schema, node.inputs.size(), node.attributes);
   for (size_t i = 0, member = 0; i < ports.size(); ++i) {
     member = i > 0 && ports[i] == ports[i - 1] ? member + 1 : 0;
     if (!node.inputs[i]) continue;
@@ -85,7 +75,6 @@ std::string onnx_signature_fault(const Schema& schema, const Node& node) {
 std::string body_fault(Inference& inference, const Node& node) {
   const Graph& graph = inference.environment().graph;
   const SmallVector<ScopeId, 2> bodies = bodies_of(node);
-  if (bodies.empty()) return {};
   const std::span<const ValueId> given = graph[bodies[0]].outputs;
   std::span<const ValueId> wanted = graph[bodies.back()].inputs;
   if (node.op.name() == "If") {
@@ -121,7 +110,7 @@ std::string schema_fault(Inference& inference, NodeId id) {
   std::string fault = input_fault(inference, *schema, node);
   if (!fault.empty() || node.op.framework() != Framework::onnx) return fault;
   fault = onnx_signature_fault(*schema, node);
-  return fault.empty() ? body_fault(inference, node) : fault;
+  return fault.empty() && has_bodies(node) ? body_fault(inference, node) : fault;
 }
 
 }  // namespace rewrite

@@ -117,7 +117,7 @@ void Samples::run(NodeId id) {
   for (const ValueId result : node.outputs) {
     if (result) results.push_back(result);
   }
-  if (inference_.function(node.op) || !bodies_of(node).empty()) calls_.push_back(id);
+  if (inference_.function(node.op) || has_bodies(node)) calls_.push_back(id);
   std::shared_ptr<const RunFailure> inherited;
   try {
     std::vector<Data> data = execute(inference_, feeds_of(id, inherited), results);

@@ -67,7 +67,7 @@ class Excerpt {
     return indices;
   }
 
-  bool runs_other_nodes(const Node& node) const { return !bodies_of(node).empty() || inference_.function(node.op); }
+  bool runs_other_nodes(const Node& node) const { return has_bodies(node) || inference_.function(node.op); }
 
   /// Sizes and indices mean something, so only floats are made up where there is a choice.
   bool is_worth_computing(ValueId value, bool within_reach) {

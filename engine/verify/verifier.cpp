@@ -129,7 +129,7 @@ void Verifier::before_commit(const Rule& rule, const Rewrite& rewrite) {
 void Verifier::after_commit(const Rule& /*rule*/, const Rewrite& /*rewrite*/, const Changes& changes) {
   const auto is_call = [&](NodeId id) {
     const Node& node = inference_->environment().graph[id];
-    return node.is_op() && (inference_->function(node.op) || !bodies_of(node).empty());
+    return node.is_op() && (inference_->function(node.op) || has_bodies(node));
   };
   if (std::ranges::any_of(changes.added, is_call) || std::ranges::any_of(changes.removed, is_call)) called_.reset();
   for (Samples& samples : samples_) {

@@ -49,7 +49,7 @@ class Fields {
   std::nullptr_t end() const { return nullptr; }
   bool operator==(std::nullptr_t) const { return field_.tag == 0; }
   const Field& operator*() const { return field_; }
-  Fields& operator++() {
+  [[gnu::always_inline]] Fields& operator++() {
     // Nearly every field of a large graph is a short string or message under a one-byte tag.
     const auto* at = reinterpret_cast<const uint8_t*>(rest_.data());
     if (rest_.size() >= 2 && at[0] > 7 && (at[0] & 0x87) == 2 && at[1] < 0x80 && at[1] <= rest_.size() - 2) {

@@ -104,7 +104,7 @@ bool is_preferred(const Graph& graph, const Node& a, const Node& b) {
 }
 
 class MergeDuplicates final : public Native {
-  bool wants(const Node& node) const override { return bodies_of(node).empty() && !node.outputs.empty(); }
+  bool wants(const Node& node) const override { return !has_bodies(node) && !node.outputs.empty(); }
 
   bool attempt(const NativeSite& site) override {
     const Environment& environment = site.inference.environment();

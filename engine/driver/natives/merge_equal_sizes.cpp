@@ -41,7 +41,7 @@ class MergeEqualSizes final : public Native {
   bool wants(const Node& node) const override {
     // An Identity may carry an output's name, and would only be replaced by another, again and again.
     return node.is_op() && node.op.framework() == Framework::onnx && node.outputs.size() == 1 && node.outputs[0] &&
-           bodies_of(node).empty() && !node.op.is(Framework::onnx, "Identity");
+           !has_bodies(node) && !node.op.is(Framework::onnx, "Identity");
   }
 
   bool attempt(const NativeSite& site) override {

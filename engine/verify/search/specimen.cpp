@@ -60,7 +60,7 @@ class Extraction {
   std::optional<Part> op_part(const Node& node) {
     const Schema* schema = inference_.environment().schema(node);
     std::optional<Call> call = schema != nullptr ? to_newest(*schema, node) : Call{.attributes = node.attributes};
-    if (!call || !bodies_of(node).empty() || node.outputs.empty()) return {};
+    if (!call || has_bodies(node) || node.outputs.empty()) return {};
     for (const ValueId input : schema == nullptr ? node.inputs : ValueIds()) call->inputs.push_back({input});
 
     Part part{.op = node.op, .results = node.outputs.size()};

@@ -79,10 +79,10 @@ TEST_CASE("an MXNet alias has its op's schema") {
 TEST_CASE("variadic ports stretch wherever they stand") {
   const Schema& concat = tf("ConcatV2");
   const Port* values = concat.inputs.data();
-  CHECK(input_ports(concat, 4, {}) == std::vector{values, values, values, values + 1});
+  CHECK(input_ports(concat, 4, {}) == Ports{values, values, values, values + 1});
   const Schema& stitch = tf("DynamicStitch");
   const Port* indices = stitch.inputs.data();
-  CHECK(input_ports(stitch, 4, {}) == std::vector{indices, indices, indices + 1, indices + 1});
+  CHECK(input_ports(stitch, 4, {}) == Ports{indices, indices, indices + 1, indices + 1});
   CHECK(input_ports(*onnx_op("Relu", 14), 2, {})[1] == nullptr);
 }
 
