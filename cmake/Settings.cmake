@@ -29,9 +29,10 @@ target_compile_options(rewrite_settings INTERFACE
   -Wall -Wextra -Wno-missing-field-initializers -ffp-contract=off $<$<BOOL:${REWRITE_WERROR}>:-Werror>)
 target_link_libraries(rewrite_settings INTERFACE fmt::fmt Threads::Threads)
 
-# The compiler's garbage collector otherwise walks the same templates many times.
+# In a large unit, gcc's garbage collector would walk the same templates many times, and its inliner would run
+# out of room before it reached the smallest functions.
 if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
-  target_compile_options(rewrite_settings INTERFACE --param=ggc-min-heapsize=786432)
+  target_compile_options(rewrite_settings INTERFACE --param=ggc-min-heapsize=786432 --param=inline-unit-growth=100)
 endif()
 
 # Most of a file's time goes into the same headers and templates, so many sources are compiled as one unit. Each

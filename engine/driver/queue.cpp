@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/base/prefetch.h"
 #include "engine/graph/queries.h"
 
 namespace rewrite {
@@ -12,8 +13,24 @@ void fetch_ahead(const Graph& graph, std::span<const NodeId> nodes, size_t posit
   constexpr size_t kAhead = 12;
   if (position + kAhead >= nodes.size()) return;
   const Node& far = graph[nodes[position + kAhead]];
-  __builtin_prefetch(&far);
-  __builtin_prefetch(&far.outputs);
+  prefetch(&far);
+  prefetch(&far.outputs);
+}
+
+/// A visit looks at what the node reads, and at where that comes from. Each step needs the one before to have arrived.
+void fetch_inputs_ahead(const Graph& graph, std::span<const NodeId> nodes, size_t position) {
+  constexpr size_t kValuesAhead = 6;
+  constexpr size_t kProducersAhead = 2;
+  constexpr size_t kMostInputs = 2;
+  if (position + kValuesAhead >= nodes.size()) return;
+  for (size_t i = 0; i < kMostInputs; ++i) {
+    if (const ValueIds& far = graph[nodes[position + kValuesAhead]].inputs; i < far.size() && far[i]) {
+      prefetch(&graph[far[i]].producer);
+      prefetch(&graph[far[i]].fact);
+    }
+    if (const ValueIds& near = graph[nodes[position + kProducersAhead]].inputs; i < near.size() && near[i])
+      prefetch(&graph.producer(near[i]));
+  }
 }
 
 }  // namespace
@@ -51,7 +68,7 @@ NodeId Queue::take() {
     heap_.pop_back();
     return top;
   };
-  while (next_ < sweep_.size() && !is_current(sweep_[next_], Place::sweep)) ++next_;
+  while (next_ < sweep_.size() && !is_current(sweep_[next_], Place::sweep)) fetch_ahead(*graph_, sweep_, next_++);
   while (!heap_.empty() && !is_current(heap_.front(), Place::heap)) pop_heap();
   if (next_ == sweep_.size() && heap_.empty()) {
     cursor_ = {};
@@ -72,7 +89,10 @@ NodeId Queue::take() {
     if (sweep_.empty()) return {};
   }
   const bool from_heap = !heap_.empty() && (next_ == sweep_.size() || is_after(sweep_[next_], heap_.front()));
-  if (!from_heap) fetch_ahead(*graph_, sweep_, next_);
+  if (!from_heap) {
+    fetch_ahead(*graph_, sweep_, next_);
+    fetch_inputs_ahead(*graph_, sweep_, next_);
+  }
   cursor_ = from_heap ? pop_heap() : sweep_[next_++];
   place(cursor_) = Place::none;
   return cursor_;

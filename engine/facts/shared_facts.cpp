@@ -3,22 +3,24 @@
 namespace rewrite {
 
 inline SharedFacts::Key SharedFacts::key_of(const Node& node) const {
-  Key key{node.op, graph_[node.scope].opset};
-  if (!node.is_op() || node.fed || !node.attributes.empty() || node.inputs.size() > key.inputs.size() ||
-      node.outputs.size() != 1 || !node.outputs[0]) {
+  const size_t count = node.inputs.size();
+  if (!node.is_op() || node.fed || !node.attributes.empty() || count == 0 || count > 2 || node.outputs.size() != 1 ||
+      !node.outputs[0]) {
     return {};
   }
-  for (size_t i = 0; i < node.inputs.size(); ++i) {
-    key.inputs[i] = node.inputs[i] ? graph_[node.inputs[i]].fact.get() : nullptr;
-    if (key.inputs[i] == nullptr) return {};
-  }
-  return key;
+  const auto fact_of = [&](ValueId input) { return input ? graph_[input].fact.get() : nullptr; };
+  const Fact* first = fact_of(node.inputs[0]);
+  const Fact* second = count == 2 ? fact_of(node.inputs[1]) : nullptr;
+  if (first == nullptr || (count == 2 && second == nullptr)) return {};
+  return {node.op, graph_[node.scope].opset, first, second};
 }
 
 size_t SharedFacts::place_of(const Key& key) {
   constexpr uint64_t kGoldenRatio = 0x9E3779B97F4A7C15;
-  uint64_t hash = key.op.index();
-  for (const Fact* input : key.inputs) hash = (hash ^ reinterpret_cast<uintptr_t>(input)) * kGoldenRatio;
+  const auto mix = [](uint64_t hash, const Fact* input) {
+    return (hash ^ reinterpret_cast<uintptr_t>(input)) * kGoldenRatio;
+  };
+  const uint64_t hash = mix(mix(key.op.index(), key.first), key.second);
   return hash >> (64 - kPlaceBits);
 }
 

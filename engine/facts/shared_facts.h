@@ -23,7 +23,8 @@ class SharedFacts {
   struct Key {
     Op op;
     int opset = 0;
-    std::array<const Fact*, 2> inputs{};
+    const Fact* first = nullptr;
+    const Fact* second = nullptr;
     bool operator==(const Key&) const = default;
   };
   struct Entry {

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "engine/base/prefetch.h"
 #include "engine/graph/graph.h"
 
 namespace rewrite {
@@ -38,6 +39,21 @@ void for_each_dependency(const Graph& graph, NodeId id, Visit&& visit) {
   for (const ValueId captured : captures(graph, id)) visit(captured);
 }
 SmallVector<ValueId, 8> dependencies(const Graph& graph, NodeId node);
+
+/// For a walk along a scope that does not fit in the cache. Nodes that were made together mostly stand together, so
+/// those a little further on in memory, and their results, are likely to be needed soon.
+inline void fetch_after(const Graph& graph, NodeId id) {
+  constexpr uint32_t kNodesAhead = 16;
+  if (id.index + kNodesAhead >= graph.node_capacity()) return;
+  const Node& far = graph[NodeId{id.index + kNodesAhead}];
+  prefetch(&far);
+  prefetch(&far.outputs);
+  prefetch(&far.origin);
+  const Node& near = graph[NodeId{id.index + kNodesAhead / 2}];
+  if (near.outputs.empty() || !near.outputs[0]) return;
+  prefetch(&graph[near.outputs[0]].name);
+  prefetch(&graph[near.outputs[0]].fact);
+}
 
 /// The node of `scope` that is `node` or holds it in a body; false if there is none.
 NodeId ancestor_in(const Graph& graph, NodeId node, ScopeId scope);

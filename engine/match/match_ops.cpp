@@ -17,6 +17,14 @@ using Kind = Pattern::Kind;
 
 bool is_positional(const Pattern& child) { return child.keyword.empty() && child.kind != Kind::rest; }
 
+/// `*_, p, *_`, which has no use for another order.
+bool takes_any_input(std::span<const Pattern> inputs) {
+  const auto skips = [](const Pattern& input) {
+    return input.kind == Kind::run && input.children[0].kind == Kind::any;
+  };
+  return inputs.size() == 3 && skips(inputs[0]) && inputs[1].kind != Kind::run && skips(inputs[2]);
+}
+
 bool mentions(const Pattern& pattern, Symbol name) {
   return std::ranges::count(pattern.children, name, &Pattern::keyword) > 0;
 }
@@ -136,7 +144,7 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
                        named.empty() ? next : Next(match_named));
   };
   if (match_all()) return true;
-  if (view.schema == nullptr || view.inputs.size() != 2 || names_input) return false;
+  if (view.schema == nullptr || view.inputs.size() != 2 || names_input || takes_any_input(positional)) return false;
   if (!commutes(*view.schema, *view.attributes) && !in_.environment.claims(view.schema->op, Trait::commutative))
     return false;
   const ValueIds& inputs = graph_[view.id].inputs;

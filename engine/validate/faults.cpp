@@ -83,6 +83,7 @@ std::vector<Fault> faults_of_changes(Inference& inference) {
     if (!graph[scope].edited && retyped.empty()) continue;
     for (NodeId id = graph[scope].first; id; id = graph[id].next) {
       const Node& node = graph[id];
+      fetch_after(graph, id);
       if (!node.is_op()) continue;
       // Any other rewrite keeps the shape of each value, and its new nodes were inferred as they were built.
       const bool is_reached = !retyped.empty() && (std::ranges::any_of(node.inputs, is_retyped) ||

@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/queries.h"
 #include "importers/io/splice.h"
 #include "importers/onnx/encoder.h"
 #include "importers/onnx/types.h"
@@ -113,6 +114,7 @@ std::vector<ValueId> Encoder::write_nodes(ScopeId scope, uint32_t number) {
   size_t bare_inputs = 0;
   for (NodeId id = graph_[scope].first; id; id = graph_[id].next) {
     const Node& node = graph_[id];
+    fetch_after(graph_, id);
     const bool is_new = id.index >= source_.node_count;
     if (node.is_op() || (node.op && !is_new)) {
       write_node(id, number);
