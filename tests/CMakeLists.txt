@@ -11,6 +11,8 @@ foreach(script IN LISTS scripts)
   cmake_path(GET script STEM name)
   add_test(NAME script_${name} COMMAND bash ${script} $<TARGET_FILE:rewrite> WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 endforeach()
+# The longest test starts first.
+set_tests_properties(script_check PROPERTIES COST 100)
 add_test(NAME rules COMMAND rewrite test rules examples tests/language WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
 
 # Each program runs in the source folder, where it finds its fixtures.

@@ -1,5 +1,5 @@
 // Each file of tests/messages holds an input and then, in lines that start with `#>`, all that loading it reports.
-// `REWRITE_REFRESH=1 build/tests/test_dsl`, in the source folder, writes those lines anew.
+// `REWRITE_REFRESH=1 build/tests/test_unit`, in the source folder, writes those lines anew.
 #include <doctest/doctest.h>
 
 #include <cstdlib>
