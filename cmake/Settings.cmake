@@ -22,6 +22,12 @@ if(CCACHE AND NOT DEFINED CMAKE_CXX_COMPILER_LAUNCHER)
   set(CMAKE_CXX_COMPILER_LAUNCHER ${CCACHE})
 endif()
 
+# A unit takes up to 1.5 GB to compile, and a machine can have more cores than that allows.
+cmake_host_system_information(RESULT megabytes QUERY TOTAL_PHYSICAL_MEMORY)
+math(EXPR jobs "1 + ${megabytes} / 2500")
+set_property(GLOBAL APPEND PROPERTY JOB_POOLS rewrite_compilers=${jobs})
+set(CMAKE_JOB_POOL_COMPILE rewrite_compilers)
+
 add_library(rewrite_settings INTERFACE)
 target_include_directories(rewrite_settings INTERFACE ${PROJECT_SOURCE_DIR})
 # Fused multiply-adds would make folded weights depend on the processor.

@@ -23,7 +23,7 @@ void prefer_huge_heap() {
   if (block == nullptr) return;
   prefer_huge_pages(block, kBytes);
   // What lies before the first huge page is kept, and never touched.
-  [[gnu::used]] static void* skipped;
+  [[maybe_unused]] static void* volatile skipped;
   skipped = std::realloc(block, kHugePage - reinterpret_cast<uintptr_t>(block) % kHugePage);
 #endif
 }
