@@ -29,6 +29,13 @@ bool mentions(const Pattern& pattern, Symbol name) {
   return std::ranges::count(pattern.children, name, &Pattern::keyword) > 0;
 }
 
+Options make_options(std::vector<std::pair<Symbol, Datum>> entries) {
+  // Most nodes have none. A pointer that owns nothing costs nothing to copy.
+  static const decltype(entries) kNoEntries;
+  if (entries.empty()) return {{std::shared_ptr<void>(), &kNoEntries}};
+  return {std::make_shared<const decltype(entries)>(std::move(entries))};
+}
+
 const AttributeSchema* attribute_schema(const Schema* schema, Symbol name) {
   return schema != nullptr ? schema->newest().attribute(name.text()) : nullptr;
 }
@@ -186,7 +193,7 @@ bool Matcher::collect_unmentioned(const Pattern& pattern, const View& view, size
       return refuse([&] { return fmt::format("{}={}", printable(attribute.name.text()), show(datum())); });
     }
   }
-  if (keeps) rest = Options{std::make_shared<const decltype(entries)>(std::move(entries))};
+  if (keeps) rest = make_options(std::move(entries));
   return true;
 }
 

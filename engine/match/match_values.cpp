@@ -124,7 +124,10 @@ bool Matcher::agree(const Datum& a, const Datum& b) {
     return std::ranges::equal(*a.as<List>()->items, *b.as<List>()->items,
                               [&](const Datum& x, const Datum& y) { return agree(x, y); });
   }
-  return is_true(in_.same(a, b));
+  const auto has_no_options = [](const Datum& datum) {
+    return datum.is<Options>() && datum.as<Options>()->entries->empty();
+  };
+  return (has_no_options(a) && has_no_options(b)) || is_true(in_.same(a, b));
 }
 
 bool Matcher::match_expansion(const Pattern& pattern, size_t argument, Next next) {

@@ -43,11 +43,9 @@ NameMap<ValueId> lost_parameters(const Graph& graph, const ScopeSource& stated, 
 /// Finds the file's entry for a value that may have been renamed, or have taken another's place.
 class Entries {
  public:
-  Entries(const Graph& graph, std::span<const Mention> stated) : graph_(graph), by_name_(stated.size()) {
-    for (const Mention& entry : stated) {
-      by_name_.try_emplace(entry.name, &entry);
-      by_value_.try_emplace(entry.value.index, &entry);
-    }
+  Entries(const Graph& graph, std::span<const Mention> stated)
+      : graph_(graph), stated_(stated), by_name_(stated.size()) {
+    for (const Mention& entry : stated) by_name_.try_emplace(entry.name, &entry);
   }
 
   const Mention* of(ValueId id) const {
@@ -55,6 +53,9 @@ class Entries {
     const Mention* const* named = by_name_.find(value.name);
     const bool fits = named != nullptr && ((*named)->value == id || (*named)->type == value.declared.get());
     if (fits) return *named;
+    if (by_value_.empty()) {
+      for (const Mention& entry : stated_) by_value_.try_emplace(entry.value.index, &entry);
+    }
     const auto own = by_value_.find(id.index);
     if (own != by_value_.end() && (value.redeclared || own->second->type == value.declared.get())) return own->second;
     return named != nullptr && value.redeclared && !is_attached(graph_, (*named)->value) ? *named : nullptr;
@@ -62,8 +63,9 @@ class Entries {
 
  private:
   const Graph& graph_;
+  std::span<const Mention> stated_;
   NameMap<const Mention*> by_name_;
-  std::unordered_map<uint32_t, const Mention*> by_value_;
+  mutable std::unordered_map<uint32_t, const Mention*> by_value_;  ///< Made on first need: names mostly suffice.
 };
 
 }  // namespace
