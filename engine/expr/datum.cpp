@@ -40,11 +40,6 @@ void Datum::copy_owner(const Datum& other) {
   kind_ = other.kind_;
 }
 
-void Datum::move_owner(Datum& other) {
-  visit_owner(other, [&]<typename T>(T& item) { new (storage_) T(std::exchange(item, {})); });
-  kind_ = other.kind_;
-}
-
 void Datum::destroy_owner() {
   visit_owner(*this, [](auto& item) { std::destroy_at(&item); });
 }

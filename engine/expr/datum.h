@@ -77,11 +77,11 @@ class Datum {
   Datum(uint64_t number) = delete;
 
   Datum(const Datum& other) { other.owns() ? copy_owner(other) : copy_plain(other); }
-  Datum(Datum&& other) noexcept { other.owns() ? move_owner(other) : copy_plain(other); }
+  Datum(Datum&& other) noexcept { take(other); }
   /// By value, since `other` may be an item of this one.
   Datum& operator=(Datum other) noexcept {
     if (owns()) destroy_owner();
-    other.owns() ? move_owner(other) : copy_plain(other);
+    take(other);
     return *this;
   }
   ~Datum() {
@@ -107,8 +107,12 @@ class Datum {
     std::memcpy(storage_, other.storage_, sizeof storage_);
     kind_ = other.kind_;
   }
+  /// Each type that owns something is one shared pointer, which does not mind where its bytes are.
+  void take(Datum& other) {
+    copy_plain(other);
+    if (other.owns()) other.kind_ = kKind<None>;
+  }
   void copy_owner(const Datum& other);
-  void move_owner(Datum& other);
   void destroy_owner();
 
   alignas(Dim) unsigned char storage_[sizeof(Dim)]{};

@@ -137,6 +137,7 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
   size_t taken = has_run ? view.inputs.size() : std::min(positional.size(), view.inputs.size());
   bool names_input = false;
   for (const Pattern& option : named) {
+    if (option.kind == Kind::rest) continue;
     const int position = view.schema != nullptr ? view.schema->newest().input_position(option.keyword.text()) : -1;
     if (position >= 0) taken = std::min(taken, static_cast<size_t>(position));
     names_input = names_input || position >= 0;
@@ -213,6 +214,7 @@ bool Matcher::match_options(std::span<const Pattern> patterns, const View& view,
     if (value == nullptr && view.schema != nullptr) value = default_of(*view.schema, pattern.keyword.text());
     if (value != nullptr) subject.datum = option_datum(view.schema, pattern.keyword, *value);
   }
+  if (patterns.size() == 1) return match(pattern.kind == Kind::rest ? pattern.children[0] : pattern, subject, next);
   return match(pattern, subject, [&] { return match_options(patterns.subspan(1), view, rest, next); });
 }
 

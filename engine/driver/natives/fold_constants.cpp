@@ -103,7 +103,9 @@ class FoldConstants final : public Native {
       if (result && (!used || site.graph[result].use_count() > 0)) results.push_back(result);
     }
     if (results.size() > 1) site.reader.note(results[0], Read::Aspect::uses);
-    for (const ValueId captured : captures(site.graph, site.node)) site.reader.note(captured, Read::Aspect::uses);
+    if (has_bodies(site.graph[site.node])) {
+      for (const ValueId captured : captures(site.graph, site.node)) site.reader.note(captured, Read::Aspect::uses);
+    }
 
     std::vector<Tensor> tensors;
     for (const ValueId result : results) {
