@@ -34,7 +34,8 @@ def awkward(name: str, bench: Workbench) -> Iterator[Line]:
 
     size = bench.size(shape.size)
     small, large = job(size // 10), job(size)
-    measure([small, large], bench.seconds)
+    # The large job needs several turns, as the first is slowed by watching its memory.
+    measure([small, large], 4 * bench.seconds)
     for count, done in ((size // 10, small), (size, large)):
         judging.require_ops(done.result, shape.ops_after(count))
         constants = len(judging.graph_of(done.result).initializer)
