@@ -52,8 +52,7 @@ DType tied_type(const Schema& schema, const Port& port, std::span<const Port* co
 }  // namespace
 
 std::vector<DType> literal_types(const Schema* schema, const Call& call, std::span<const Datum> inputs, DType result) {
-  Ports ports = schema != nullptr ? input_ports(*schema, inputs.size(), call.attributes) : Ports();
-  ports.resize(inputs.size());
+  const Ports ports = input_ports(schema, inputs.size(), call.attributes);
   std::vector<DType> dtypes(inputs.size());
   const Port* settled = nullptr;  // A variadic port is settled once, however long it is.
   DType settled_type = DType::unknown;

@@ -45,6 +45,13 @@ std::optional<size_t> port_length(const Schema& schema, const Port& port, const 
   return length && *length >= 0 && *length <= INT32_MAX ? std::optional<size_t>(*length) : std::nullopt;
 }
 
+Ports input_ports(const Schema* schema, size_t count, const Attributes& attributes) {
+  if (schema != nullptr) return input_ports(*schema, count, attributes);
+  Ports none;
+  none.resize(count);
+  return none;
+}
+
 Ports input_ports(const Schema& schema, size_t count, const Attributes& attributes) {
   const auto variadics = static_cast<size_t>(std::count_if(schema.inputs.begin(), schema.inputs.end(), is_variadic));
   Ports ports;

@@ -103,5 +103,7 @@ using Ports = SmallVector<const Port*, 8>;
 /// The port of each of `count` inputs, which a variadic port anywhere in the list stretches; null past the last.
 /// `attributes` settle the lengths when there are several variadic ports.
 Ports input_ports(const Schema& schema, size_t count, const Attributes& attributes);
+/// With no schema, all are null.
+Ports input_ports(const Schema* schema, size_t count, const Attributes& attributes);
 
 }  // namespace rewrite

@@ -25,7 +25,7 @@ bool expects(const Node& node, const Port& port, DType type) {
 void check_user(const Graph& graph, NodeId id) {
   const Node& node = graph[id];
   const Schema* schema = find_schema(node.op, 0);
-  const auto ports = schema != nullptr ? input_ports(*schema, node.inputs.size(), node.attributes) : Ports();
+  const Ports ports = input_ports(schema, node.inputs.size(), node.attributes);
   for (size_t i = 0; i < node.inputs.size(); ++i) {
     const Value& input = graph[node.inputs[i]];
     if (!input.redeclared || graph[input.producer].kind == NodeKind::input) continue;

@@ -37,8 +37,7 @@ void Drawn::bind(Slot slot, const Datum& datum) {
 
 NodeId NodeDrawer::draw_node(Sketch sketch, size_t results, bool off_profile) {
   std::vector<Datum>& operands = sketch.made;
-  Ports ports = sketch.schema != nullptr ? input_ports(*sketch.schema, operands.size(), {}) : Ports();
-  ports.resize(operands.size());
+  const Ports ports = input_ports(sketch.schema, operands.size(), {});
   for (size_t i = 0; i < operands.size(); ++i) {
     if (const Datum* datum = drawn_.known(sketch.operands[i]); datum != nullptr && datum->is<ValueId>())
       operands[i] = *datum;
