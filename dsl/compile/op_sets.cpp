@@ -71,7 +71,7 @@ OpSet ops_having(const Program& program, Trait trait) {
   for (const auto& declaration : program.rules.definitions.ops) {
     if (declaration->traits.contains(trait)) add_new_ops({&declaration->schema.op, 1}, ops);
   }
-  return std::make_shared<const std::vector<Op>>(std::move(ops));
+  return std::make_shared<const OpMembers>(std::move(ops));
 }
 
 Binding bind_op_variable(const Context& context, const Syntax& name, const Syntax& ops) {
@@ -81,7 +81,7 @@ Binding bind_op_variable(const Context& context, const Syntax& name, const Synta
   for (const Syntax& item : ops.is(Kind::alternatives) ? ops.children() : std::span(&ops, 1)) {
     add_ops_named(context, item, members);
   }
-  binding.op_variable->among = std::make_shared<const std::vector<Op>>(std::move(members));
+  binding.op_variable->among = std::make_shared<const OpMembers>(std::move(members));
   return binding;
 }
 

@@ -124,8 +124,8 @@ void check_regroups(const Context& context, const Syntax& name) {
   const Callee callee = find_callee(context, name);
   if (variable == nullptr && callee.kind == Callee::Kind::definition) return;
   const auto regroups = [&](Op op) {
-    return !op || (std::ranges::count(*ops_having(context.program, Trait::associative), op) > 0 &&
-                   std::ranges::count(*ops_having(context.program, Trait::commutative), op) > 0);
+    return !op || (ops_having(context.program, Trait::associative)->contains(op) &&
+                   ops_having(context.program, Trait::commutative)->contains(op));
   };
   const OpSet among = variable != nullptr ? variable->op_variable->among : nullptr;
   if (variable != nullptr ? among != nullptr && std::ranges::all_of(*among, regroups)

@@ -1,12 +1,14 @@
-// A hash table from names to small values, in one allocation: a model can have millions of names.
+// A hash table from names to small values: a model can have millions of names. Entries lie in the order in which they
+// were added, which is mostly that in which they are needed again.
 // It keeps views, so the names must outlive it. Entries are never removed.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "engine/base/hash_slots.h"
 
 namespace rewrite {
 
@@ -15,52 +17,40 @@ uint32_t hash_name(std::string_view name);
 template <typename T>
 class NameMap {
  public:
-  explicit NameMap(size_t expected = 0) : entries_(std::bit_ceil(expected + expected / 2 + 8)) {}
+  explicit NameMap(size_t expected = 0) : slots_(expected) { entries_.reserve(expected); }
 
   /// Null if absent. An insertion invalidates the pointer.
   T* find(std::string_view name) {
-    Entry& entry = entries_[locate(name, hash(name))];
-    return entry.hash != 0 ? &entry.value : nullptr;
+    const std::optional<uint32_t> found = slots_.find(hash_name(name), is_named(name));
+    return found ? &entries_[*found].value : nullptr;
   }
   const T* find(std::string_view name) const { return const_cast<NameMap*>(this)->find(name); }
 
   /// The name's value, and whether this call added it.
   std::pair<T*, bool> try_emplace(std::string_view name, T value = {}) {
-    if (4 * (size_ + 1) > 3 * entries_.size()) grow();
-    const uint32_t code = hash(name);
-    Entry& entry = entries_[locate(name, code)];
-    if (entry.hash != 0) return {&entry.value, false};
-    entry = {name.data(), static_cast<uint32_t>(name.size()), code, std::move(value)};
-    ++size_;
-    return {&entry.value, true};
+    const std::optional<uint32_t> found =
+        slots_.find_or_add(hash_name(name), static_cast<uint32_t>(size()), is_named(name));
+    if (found) return {&entries_[*found].value, false};
+    entries_.push_back({name, std::move(value)});
+    return {&entries_.back().value, true};
   }
   T& operator[](std::string_view name) { return *try_emplace(name).first; }
-  size_t size() const { return size_; }
+  size_t size() const { return entries_.size(); }
+  /// For a name that will be needed soon.
+  void fetch(std::string_view name) const { slots_.fetch(hash_name(name)); }
 
  private:
   struct Entry {
-    const char* text = nullptr;
-    uint32_t length = 0;
-    uint32_t hash = 0;  ///< 0 marks a free entry.
-    T value{};
+    std::string_view name;
+    T value;
   };
 
-  static uint32_t hash(std::string_view name) { return hash_name(name) | 0x80000000U; }
-  size_t locate(std::string_view name, uint32_t code) const {
-    const size_t mask = entries_.size() - 1;
-    for (size_t at = code & mask;; at = (at + 1) & mask) {
-      const Entry& entry = entries_[at];
-      if (entry.hash == 0 || (entry.hash == code && std::string_view(entry.text, entry.length) == name)) return at;
-    }
-  }
-  void grow() {
-    for (Entry& entry : std::exchange(entries_, std::vector<Entry>(2 * entries_.size()))) {
-      if (entry.hash != 0) entries_[locate({entry.text, entry.length}, entry.hash)] = std::move(entry);
-    }
+  auto is_named(std::string_view name) const {
+    return [this, name](uint32_t entry) { return entries_[entry].name == name; };
   }
 
+  HashSlots slots_;
   std::vector<Entry> entries_;
-  size_t size_ = 0;
 };
 
 }  // namespace rewrite

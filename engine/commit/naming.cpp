@@ -36,6 +36,11 @@ Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::sp
   spread_bases();
 }
 
+bool Naming::is_needed(const Graph& graph, const Rewrite& rewrite, std::span<const NodeId> new_nodes) {
+  const auto is_output = [&](const Replacement& pair) { return graph[pair.old].output_count > 0; };
+  return !new_nodes.empty() || !rewrite.marks.names.empty() || std::ranges::any_of(rewrite.replacements, is_output);
+}
+
 void Naming::spread_bases() {
   const auto offer = [&](ValueId value, std::string_view base) {
     if (draft_.holds(value) && request(graph_[value].producer).base.empty())

@@ -13,6 +13,9 @@ class Naming {
   /// Before the rewrite is applied: notes the old names, and those that copied nodes would like to keep.
   Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::span<const NodeId> new_nodes);
 
+  /// A rewrite that only sends readers to old values names nothing.
+  static bool is_needed(const Graph& graph, const Rewrite& rewrite, std::span<const NodeId> new_nodes);
+
   /// After it, when the nodes that died have given up their names.
   void give_names(Changes& changes);
 

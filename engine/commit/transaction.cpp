@@ -1,6 +1,7 @@
 #include "engine/commit/transaction.h"
 
 #include <algorithm>
+#include <optional>
 
 #include "engine/commit/naming.h"
 #include "engine/graph/queries.h"
@@ -44,7 +45,8 @@ void Transaction::apply(Changes& changes) {
     return drop_controls(graph_, rewrite_.root, drop->controls, changes);
   }
 
-  Naming naming(graph_, draft_, rewrite_, new_nodes_);
+  std::optional<Naming> naming;
+  if (Naming::is_needed(graph_, rewrite_, new_nodes_)) naming.emplace(graph_, draft_, rewrite_, new_nodes_);
   std::vector<NodeId> stale;
   inherit_facts(stale, changes);
   rewire(changes);
@@ -52,7 +54,7 @@ void Transaction::apply(Changes& changes) {
   PendingNodes replaced_nodes;
   for (const Replacement& pair : rewrite_.replacements) replaced_nodes.push_back(graph_[pair.old].producer);
   remove_unused(graph_, std::move(replaced_nodes), changes);
-  naming.give_names(changes);
+  if (naming) naming->give_names(changes);
   if (!stale.empty()) inference_.refresh(std::move(stale), changes.informed);
 }
 

@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 #include <unordered_set>
 
 #include "engine/base/text.h"
@@ -84,7 +85,10 @@ Refusal Transaction::check(const DropControls& action) const {
 }
 
 Refusal Transaction::check(const ReplaceValues& action) {
-  std::ranges::sort(rewrite_.matched, {}, [&](NodeId id) { return graph_[id].label; });
+  // A pattern is matched from its root upwards, so this mostly leaves nothing to sort.
+  std::ranges::reverse(rewrite_.matched);
+  const auto label = [&](NodeId id) { return graph_[id].label; };
+  if (!std::ranges::is_sorted(rewrite_.matched, {}, label)) std::ranges::sort(rewrite_.matched, {}, label);
   rewrite_.matched.erase(std::unique(rewrite_.matched.begin(), rewrite_.matched.end()), rewrite_.matched.end());
 
   Refusal refusal = settle_replacements();
@@ -151,6 +155,7 @@ Refusal Transaction::settle_replacements() {
   std::erase_if(replacements, is_idle);
   if (replacements.empty()) return Refusal::replaces_nothing;
   for (const Replacement& pair : replacements) replaced_.push_back(pair.old);
+  if (replaced_.size() == 1) return Refusal::none;
   std::ranges::sort(replaced_);
   const ValueId* twice = std::ranges::adjacent_find(replaced_);
   if (twice == replaced_.end()) return Refusal::none;
@@ -215,11 +220,14 @@ bool Transaction::loses_timing(const Replacement& pair) const {
 
 /// An Identity carries what the replacing value cannot: an output's name, control edges, or the moment of a read.
 Refusal Transaction::add_carriers() {
-  std::unordered_set<uint32_t> named;  // The values that are to take an output's name.
+  std::set<ValueId> named;  // The values that are to take an output's name.
+  const auto is_first_heir = [&](ValueId fresh) {
+    return rewrite_.replacements.size() == 1 || named.insert(fresh).second;
+  };
   for (Replacement& pair : rewrite_.replacements) {
     const bool is_output = graph_[pair.old].output_count > 0;
     const bool loses_name =
-        is_output && !(can_take_output_name(pair) && !is_replaced(pair.fresh) && named.insert(pair.fresh.index).second);
+        is_output && !(can_take_output_name(pair) && !is_replaced(pair.fresh) && is_first_heir(pair.fresh));
     if (!loses_name && !loses_timing(pair)) continue;
     culprit_ = pair;
     pair.fresh = add_identity(inference_, scope_, pair.fresh);
@@ -260,6 +268,7 @@ bool Transaction::is_rebuild() const {
 
 void Transaction::collect_new_nodes() {
   const uint32_t first = draft_.first_node().index;
+  if (first == graph_.node_capacity()) return;
   SmallVector<bool, 32> needed;
   needed.resize(graph_.node_capacity() - first);
   const auto need = [&](ValueId value) {
@@ -334,14 +343,15 @@ Refusal Transaction::find_place() {
   }
   if (!successor_) return Refusal::none;
   const uint64_t start = graph_[successor_].label;
-  std::unordered_set<uint32_t> met;
+  std::set<NodeId> met;
   const auto meet = [&](ValueId value) {
     const Node& producer = graph_.producer(value);
     if (draft_.holds(value) || producer.scope != scope_ || producer.label < start) return;
-    if (met.insert(graph_[value].producer.index).second) moved_.push_back(graph_[value].producer);
+    if (met.insert(graph_[value].producer).second) moved_.push_back(graph_[value].producer);
   };
   for (const Replacement& pair : rewrite_.replacements) meet(pair.fresh);
   for (const NodeId id : new_nodes_) for_each_dependency(graph_, id, meet);
+  if (moved_.empty()) return Refusal::none;
   for (size_t next = 0; next != moved_.size();) {
     const NodeId id = moved_[next++];
     for (const ValueId input : dependencies(graph_, id)) {
@@ -352,7 +362,7 @@ Refusal Transaction::find_place() {
     }
   }
   std::ranges::sort(moved_, {}, [&](NodeId id) { return graph_[id].label; });
-  while (successor_ && met.contains(successor_.index)) successor_ = graph_[successor_].next;
+  while (successor_ && met.contains(successor_)) successor_ = graph_[successor_].next;
   return Refusal::none;
 }
 

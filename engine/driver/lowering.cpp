@@ -72,7 +72,7 @@ bool Lowering::lower(NodeId node) {
 bool Lowering::try_natives(NodeId node) {
   applier_.visit(node);
   const bool fired = !graph_[node].pinned && std::ranges::any_of(natives_, [&](const auto& entry) {
-    return entry.second->wants(graph_[node]) && applier_.attempt(entry.first, *entry.second);
+    return entry.second->wants(graph_[node].op) && applier_.attempt(entry.first, *entry.second);
   });
   if (fired) note_changes();
   return fired;

@@ -87,8 +87,8 @@ std::vector<LoweringSearch::Option> LoweringSearch::options_at(NodeId node) {
 
 /// An option that would cost `bound` or more is given up, as if it were impossible.
 std::vector<LoweringSearch::Option> LoweringSearch::search(NodeId node, double bound) {
-  Index::Entries candidates = index_.candidates(graph_, graph_[node]);
-  std::ranges::sort(candidates);
+  // A copy, since trying an option searches again.
+  const SmallVector<uint32_t, 12> candidates = index_.candidates(graph_, graph_[node]);
   std::vector<Option> options;
   ancestors_.push_back(node);
   for (const uint32_t entry : candidates) {

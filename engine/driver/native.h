@@ -26,8 +26,9 @@ struct NativeSite {
 class Native {
  public:
   virtual ~Native() = default;
-  /// From what never changes in a node: its kind and its op. Inputs and pinned nodes are never offered.
-  virtual bool wants(const Node& node) const = 0;
+  /// Asked once for each op that the graph has. Inputs and pinned nodes are never offered.
+  virtual bool wants(Op op) const = 0;
+  virtual bool wants_constants() const { return false; }
   /// Returns whether it changed the graph.
   virtual bool attempt(const NativeSite& site) = 0;
   /// Called before its phase, if the graph is to be converted after the run.

@@ -1,6 +1,7 @@
 #include "engine/driver/phase_run.h"
 
 #include <algorithm>
+#include <array>
 
 #include "engine/driver/native_names.h"
 #include "engine/graph/queries.h"
@@ -11,6 +12,13 @@ namespace {
 
 /// Past this many uses, one more or less rarely matters, and waking all who counted them would be quadratic.
 constexpr size_t kMostWatchedUses = 64;
+
+bool is_offered(const Node& node) {
+  return node.state == NodeState::attached && !node.pinned && node.kind != NodeKind::input;
+}
+
+/// False for a constant, however its file spells it.
+Op op_of(const Node& node) { return node.is_op() ? node.op : Op(); }
 
 }  // namespace
 
@@ -27,6 +35,8 @@ PhaseRun::PhaseRun(Inference& inference, const RuleSet& rules, std::span<const s
       } else if (rule.native) {
         levels_.back().natives.push_back(static_cast<uint32_t>(entries_.size()));
         entries_.push_back({.rule = index, .level = level, .native = make_native(native_of(rule.name.text()))});
+        if (entries_.back().native->wants_constants())
+          levels_.back().natives_of_constants.push_back(levels_.back().natives.back());
       }
       for (const Variant& variant : rule.variants) {
         dormant_.push_back(static_cast<uint32_t>(entries_.size()));
@@ -42,10 +52,6 @@ void PhaseRun::run(NextStage next_stage) {
   for (const Entry& entry : entries_) {
     if (entry.native != nullptr && next_stage == NextStage::conversion) entry.native->expect_conversion();
   }
-  for (NodeId id{0}; id.index < graph_.node_capacity(); ++id.index) {
-    if (graph_[id].state == NodeState::attached) note_op(graph_[id]);
-  }
-  activate();
   wake_all();
   for (uint32_t level = 0; level < levels_.size();) {
     if (const NodeId node = levels_[level].queue.take()) {
@@ -63,20 +69,24 @@ void PhaseRun::run(NextStage next_stage) {
   for (const Analysis analysis : analyses_) analysis(inference_);
 }
 
-bool PhaseRun::note_op(const Node& node) {
-  if (!node.is_op()) return false;
-  if (node.op.index() >= ops_seen_.size()) ops_seen_.resize(node.op.index() + 1);
-  const bool seen = ops_seen_[node.op.index()];
-  ops_seen_[node.op.index()] = true;
-  return !seen;
+bool PhaseRun::note_op(Op op) {
+  if (is_seen(op)) return false;
+  if (op.index() >= ops_seen_.size()) ops_seen_.resize(op.index() + 1);
+  ops_seen_[op.index()] = 1;
+  for (Level& level : levels_) {
+    for (const uint32_t entry : level.natives) {
+      if (entries_[entry].native->wants(op)) level.index.add(entry, std::array{Entrance{op}});
+    }
+  }
+  return true;
 }
 
 bool PhaseRun::activate() {
-  const auto is_seen = [&](Op op) { return op.index() < ops_seen_.size() && ops_seen_[op.index()]; };
+  const auto has_seen = [&](Op op) { return is_seen(op); };
   return std::erase_if(dormant_, [&](uint32_t index) {
            Entry& entry = entries_[index];
            const bool possible =
-               std::ranges::all_of(entry.required, [&](const auto& ops) { return std::ranges::any_of(ops, is_seen); });
+               std::ranges::all_of(entry.required, [&](const auto& ops) { return std::ranges::any_of(ops, has_seen); });
            if (!possible) return false;
            entry.specialised = specialise(entry.variant->match, graph_.framework());
            if (entry.specialised != nullptr) entry.plan = std::make_unique<Plan>(*entry.specialised);
@@ -85,31 +95,42 @@ bool PhaseRun::activate() {
          }) > 0;
 }
 
-inline bool PhaseRun::is_wanted(const Level& level, const Node& node) const {
-  if (node.state != NodeState::attached || node.pinned || node.kind == NodeKind::input) return false;
-  if (node.is_op() && level.index.has_root(node.op)) return true;
-  return std::ranges::any_of(level.natives, [&](uint32_t entry) { return entries_[entry].native->wants(node); });
+void PhaseRun::wake(NodeId id) {
+  if (!is_offered(graph_[id])) return;
+  for (Level& level : levels_) {
+    if (level.wants(op_of(graph_[id]))) level.queue.wake(id);
+  }
 }
 
-void PhaseRun::wake(NodeId id) {
-  const Node& node = graph_[id];
+void PhaseRun::add_now(NodeId id) {
+  if (!is_offered(graph_[id])) return;
   for (Level& level : levels_) {
-    if (!level.queue.holds(id) && is_wanted(level, node)) level.queue.wake(id);
+    if (level.wants(op_of(graph_[id]))) level.queue.add_now(id);
   }
 }
 
 void PhaseRun::wake_all() {
-  for (const NodeId node : nodes_in_order(graph_)) wake(node);
+  // Which nodes are wanted is known only once all ops are. A large graph is still read just once.
+  std::vector<std::pair<NodeId, Op>> offered;
+  offered.reserve(graph_.node_capacity());
+  for_each_in_order(graph_, [&](NodeId id) {
+    const Node& node = graph_[id];
+    if (node.is_op() && !is_seen(node.op)) note_op(node.op);
+    if (is_offered(node)) offered.emplace_back(id, op_of(node));
+  });
+  activate();
+  for (Level& level : levels_) {
+    for (const auto& [id, op] : offered) {
+      if (level.wants(op)) level.queue.wake(id);
+    }
+  }
 }
 
 void PhaseRun::visit(uint32_t level, NodeId id) {
   const Node& node = graph_[id];
-  Index::Entries candidates = node.is_op() ? levels_[level].index.candidates(graph_, node) : Index::Entries();
-  for (const uint32_t entry : levels_[level].natives) {
-    if (entries_[entry].native->wants(node)) candidates.push_back(entry);
-  }
+  const std::span<const uint32_t> candidates =
+      node.is_op() ? levels_[level].index.candidates(graph_, node) : levels_[level].natives_of_constants;
   if (candidates.empty()) return;
-  std::ranges::sort(candidates);
   applier_.visit(id);
   for (const uint32_t index : candidates) {
     const Entry& entry = entries_[index];
@@ -123,17 +144,15 @@ void PhaseRun::visit(uint32_t level, NodeId id) {
 void PhaseRun::follow(const Changes& changes, NodeId root) {
   changed_ = true;
   bool new_op = false;
-  for (const NodeId id : changes.added) new_op = note_op(graph_[id]) || new_op;
+  for (const NodeId id : changes.added) new_op = (graph_[id].is_op() && note_op(graph_[id].op)) || new_op;
   if (new_op && activate()) wake_all();
-  for (Level& level : levels_) {
-    for (const NodeId id : changes.added) {
-      if (is_wanted(level, graph_[id])) level.queue.add_now(id);
-    }
-    for (const NodeId id : changes.moved) {
+  for (const NodeId id : changes.added) add_now(id);
+  for (const NodeId id : changes.moved) {
+    for (Level& level : levels_) {
       if (level.queue.holds(id)) level.queue.add_now(id);
     }
-    if (is_wanted(level, graph_[root])) level.queue.add_now(root);
   }
+  add_now(root);
 
   const auto release = [&](NodeId id, Read::Aspect aspect) {
     watchers_.release({id, aspect}, [&](NodeId watcher, uint32_t level) {

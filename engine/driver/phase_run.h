@@ -33,16 +33,22 @@ class PhaseRun {
   };
   struct Level {
     Queue queue;
-    Index index;
+    Index index;  ///< Natives too, at the ops that have been seen.
     std::vector<uint32_t> natives;
+    std::vector<uint32_t> natives_of_constants;
+
+    /// A false op stands for a constant.
+    bool wants(Op op) const { return op ? index.has_root(op) : !natives_of_constants.empty(); }
   };
 
-  bool is_wanted(const Level& level, const Node& node) const;
-  bool note_op(const Node& node);
+  bool is_seen(Op op) const { return op.index() < ops_seen_.size() && ops_seen_[op.index()] != 0; }
+  /// Says whether the op is new.
+  bool note_op(Op op);
   /// Indexes the entries whose ops the graph now has, and says whether there were any.
   bool activate();
   void wake_all();
   void wake(NodeId id);
+  void add_now(NodeId id);
   void visit(uint32_t level, NodeId node);
   void follow(const Changes& changes, NodeId root);
 
@@ -54,7 +60,7 @@ class PhaseRun {
   std::vector<Level> levels_;
   /// Entries that need an op that the graph has never had. They cost nothing until it does.
   std::vector<uint32_t> dormant_;
-  std::vector<bool> ops_seen_;
+  std::vector<uint8_t> ops_seen_;
   Watchers watchers_;
   bool changed_ = false;    ///< Since all nodes were last woken.
   bool unwatched_ = false;  ///< A change may have gone unnoticed by an attempt that it bears on.

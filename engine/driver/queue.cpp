@@ -2,48 +2,21 @@
 
 #include <algorithm>
 
-#include "engine/base/prefetch.h"
+#include "engine/graph/fetching.h"
 #include "engine/graph/queries.h"
 
 namespace rewrite {
-namespace {
-
-/// A large graph does not fit in the cache, and a sweep skips too many nodes for the processor to foresee the next.
-void fetch_ahead(const Graph& graph, std::span<const NodeId> nodes, size_t position) {
-  constexpr size_t kAhead = 12;
-  if (position + kAhead >= nodes.size()) return;
-  const Node& far = graph[nodes[position + kAhead]];
-  prefetch(&far);
-  prefetch(&far.outputs);
-}
-
-/// A visit looks at what the node reads, and at where that comes from. Each step needs the one before to have arrived.
-void fetch_inputs_ahead(const Graph& graph, std::span<const NodeId> nodes, size_t position) {
-  constexpr size_t kValuesAhead = 6;
-  constexpr size_t kProducersAhead = 2;
-  constexpr size_t kMostInputs = 2;
-  if (position + kValuesAhead >= nodes.size()) return;
-  for (size_t i = 0; i < kMostInputs; ++i) {
-    if (const ValueIds& far = graph[nodes[position + kValuesAhead]].inputs; i < far.size() && far[i]) {
-      prefetch(&graph[far[i]].producer);
-      prefetch(&graph[far[i]].fact);
-    }
-    if (const ValueIds& near = graph[nodes[position + kProducersAhead]].inputs; i < near.size() && near[i])
-      prefetch(&graph.producer(near[i]));
-  }
-}
-
-}  // namespace
 
 Queue::Place& Queue::place(NodeId node) {
-  if (node.index >= places_.size()) places_.resize(graph_->node_capacity());
+  if (node.index >= places_.size()) [[unlikely]]
+    places_.resize(graph_->node_capacity());
   return places_[node.index];
 }
 
 bool Queue::is_after(NodeId a, NodeId b) const { return comes_before(*graph_, b, a); }
 
-bool Queue::is_current(NodeId node, Place expected) {
-  return place(node) == expected && (*graph_)[node].state == NodeState::attached;
+inline bool Queue::is_current(NodeId node, Place expected) const {
+  return places_[node.index] == expected && (*graph_)[node].state == NodeState::attached;
 }
 
 void Queue::wake(NodeId node) {
@@ -80,7 +53,7 @@ NodeId Queue::take() {
       fetch_ahead(*graph_, later_, i);
       const NodeId node = later_[i];
       if (!is_current(node, Place::later)) continue;
-      place(node) = Place::sweep;
+      places_[node.index] = Place::sweep;
       sorted = sorted && (sweep_.empty() || is_after(node, sweep_.back()));
       sweep_.push_back(node);
     }
@@ -94,7 +67,7 @@ NodeId Queue::take() {
     fetch_inputs_ahead(*graph_, sweep_, next_);
   }
   cursor_ = from_heap ? pop_heap() : sweep_[next_++];
-  place(cursor_) = Place::none;
+  places_[cursor_.index] = Place::none;
   return cursor_;
 }
 

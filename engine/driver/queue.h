@@ -25,7 +25,7 @@ class Queue {
   enum class Place : uint8_t { none, sweep, heap, later };
 
   Place& place(NodeId node);
-  bool is_current(NodeId node, Place expected);
+  bool is_current(NodeId node, Place expected) const;
   bool is_after(NodeId a, NodeId b) const;
 
   const Graph* graph_;

@@ -19,11 +19,14 @@ Environment::Environment(Graph& graph, Facts& facts, const Definitions& definiti
   }
 }
 
-const Schema* Environment::schema(Op op, int opset) const {
-  if (const Schema* shipped = find_schema(op, opset)) return shipped;
-  if (newest_schema(op) != nullptr) return nullptr;
-  const auto declared = declarations(op);
-  return declared.empty() ? nullptr : &declared.front()->schema;
+const Schema* Environment::look_up_schema(Op op, int opset) const {
+  if (!op) return nullptr;
+  const Schema* found = find_schema(op, opset);
+  if (found == nullptr && newest_schema(op) == nullptr && !declarations(op).empty())
+    found = &declarations(op).front()->schema;
+  if (op.index() >= schemas_.size()) schemas_.resize(op.index() + 1);
+  schemas_[op.index()] = {opset, found};
+  return found;
 }
 
 std::span<const OpDeclaration* const> Environment::declarations(Op op) const {

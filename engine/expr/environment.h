@@ -45,7 +45,10 @@ class Environment {
   std::shared_ptr<Magnitudes> magnitudes;
 
   /// The shipped schema at that opset, or else a declared one; null if there is neither.
-  const Schema* schema(Op op, int opset) const;
+  const Schema* schema(Op op, int opset) const {
+    if (op && op.index() < schemas_.size() && schemas_[op.index()].opset == opset) return schemas_[op.index()].schema;
+    return look_up_schema(op, opset);
+  }
   const Schema* schema(const Node& node) const { return schema(node.op, graph[node.scope].opset); }
   /// In the order in which meanings are tried.
   std::span<const OpDeclaration* const> declarations(Op op) const;
@@ -55,10 +58,18 @@ class Environment {
   const Datum& param(uint32_t position);
 
  private:
+  struct KnownSchema {
+    std::optional<int> opset;
+    const Schema* schema = nullptr;
+  };
+
+  const Schema* look_up_schema(Op op, int opset) const;
+
   const Definitions& definitions_;
   std::vector<ParamSetting> settings_;
   std::vector<std::optional<Datum>> params_;
-  std::vector<TraitSet> claims_;                                                          ///< By `Op::index`.
+  std::vector<TraitSet> claims_;              ///< By `Op::index`.
+  mutable std::vector<KnownSchema> schemas_;  ///< By `Op::index`: the last one asked for.
   mutable std::unordered_map<uint32_t, std::vector<const OpDeclaration*>> declarations_;  ///< Of the ops asked for.
 };
 

@@ -18,15 +18,6 @@ struct Marks {
   std::vector<std::pair<ValueId, Symbol>> new_inputs;  ///< Detached, and of the kind `input`.
   std::vector<std::pair<ValueId, Symbol>> new_outputs;
   std::vector<ValueId> dropped_outputs;  ///< And inputs.
-
-  void clear() {
-    locals.clear();
-    names.clear();
-    allows_interface = false;
-    new_inputs.clear();
-    new_outputs.clear();
-    dropped_outputs.clear();
-  }
 };
 
 /// Records the variable's name for the new nodes that `datum` holds.

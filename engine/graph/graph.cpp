@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "engine/base/prefetch.h"
 #include "engine/graph/names.h"
 #include "engine/graph/queries.h"
 #include "engine/graph/use_index.h"
@@ -246,7 +247,7 @@ void Graph::drop_use(NodeId id, uint32_t slot) {
   (*this)[last.node].use_positions[last.slot] = position;
   uses.pop_back();
   // A shared constant loses its users one by one, and each time its last one, far off in the graph, is written to.
-  if (uses.size() > kManyUses) __builtin_prefetch(&(*this)[uses.back().node].use_positions, 1);
+  if (uses.size() > kManyUses) prefetch(&(*this)[uses.back().node].use_positions);
 }
 
 }  // namespace rewrite

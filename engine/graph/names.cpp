@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "engine/graph/fetching.h"
 #include "engine/graph/graph.h"
 
 namespace rewrite {
@@ -9,11 +10,17 @@ namespace rewrite {
 std::string_view Graph::keep(std::string text) { return texts_.emplace_back(std::move(text)); }
 
 Names& Graph::names() {
-  if (names_ == nullptr) {
-    names_ = std::make_unique<Names>(size_t{nodes_.size()} + values_.size());
-    for (NodeId id{0}; id.index < nodes_.size(); ++id.index) {
-      if ((*this)[id].state == NodeState::attached) count_names(id, 1);
+  if (names_ != nullptr) return *names_;
+  names_ = std::make_unique<Names>(values_.size());
+  constexpr uint32_t kNodesAhead = 4;
+  for (NodeId id{0}; id.index < nodes_.size(); ++id.index) {
+    fetch_after(*this, id);
+    if (id.index + kNodesAhead < nodes_.size()) {
+      const Node& next = nodes_[id.index + kNodesAhead];
+      if (!next.name.empty()) names_->fetch(next.name);
+      if (!next.outputs.empty() && next.outputs[0]) names_->fetch((*this)[next.outputs[0]].name);
     }
+    if ((*this)[id].state == NodeState::attached) count_names(id, 1);
   }
   return *names_;
 }

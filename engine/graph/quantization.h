@@ -29,7 +29,8 @@ inline void copy_quantization(Graph& graph, ValueId from, ValueId to) {
 
 bool same_quantization(const Attributes& a, const Attributes& b);
 inline bool same_quantization(const Graph& graph, ValueId a, ValueId b) {
-  return same_quantization(quantization_of(graph, a), quantization_of(graph, b));
+  return !graph.conventions().has_quantized_values ||
+         same_quantization(quantization_of(graph, a), quantization_of(graph, b));
 }
 
 }  // namespace rewrite

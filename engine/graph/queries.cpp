@@ -6,6 +6,7 @@
 
 #include "engine/base/sort_unique.h"
 #include "engine/base/text.h"
+#include "engine/graph/fetching.h"
 
 namespace rewrite {
 namespace {
@@ -27,22 +28,23 @@ auto find_first(const Graph& graph, Visit visit) {
   return decltype(visit(NodeId{})){};
 }
 
-void append_in_order(const Graph& graph, ScopeId scope, std::vector<NodeId>& nodes) {
+void visit_in_order(const Graph& graph, ScopeId scope, FunctionRef<void(NodeId)> visit) {
   for (NodeId id = graph[scope].first; id; id = graph[id].next) {
+    fetch_header_after(graph, id);
     if (has_bodies(graph[id])) {
       SmallVector<ScopeId, 2> bodies = bodies_of(graph[id]);
       std::ranges::sort(bodies);
-      for (const ScopeId body : bodies) append_in_order(graph, body, nodes);
+      for (const ScopeId body : bodies) visit_in_order(graph, body, visit);
     }
-    nodes.push_back(id);
+    visit(id);
   }
 }
 
 }  // namespace
 
-std::vector<ValueId> captures(const Graph& graph, NodeId node) {
+std::vector<ValueId> captures_of_bodies(const Graph& graph, const Node& node) {
   std::vector<ValueId> values;
-  for (const ScopeId body : bodies_of(graph[node])) {
+  for (const ScopeId body : bodies_of(node)) {
     const auto capture = [&](ValueId value) {
       if (graph.scope_of(value) != body) values.push_back(value);
     };
@@ -79,18 +81,25 @@ bool comes_before_across_scopes(const Graph& graph, NodeId a, NodeId b) {
   return graph[a].label < graph[b].label;
 }
 
+void for_each_in_order(const Graph& graph, FunctionRef<void(NodeId)> visit) {
+  for (const ScopeId scope : graph.scopes()) {
+    if (graph[scope].kind != ScopeKind::body) visit_in_order(graph, scope, visit);
+  }
+}
+
 std::vector<NodeId> nodes_in_order(const Graph& graph) {
   std::vector<NodeId> nodes;
   nodes.reserve(graph.node_capacity());
-  for (const ScopeId scope : graph.scopes()) {
-    if (graph[scope].kind != ScopeKind::body) append_in_order(graph, scope, nodes);
-  }
+  for_each_in_order(graph, [&](NodeId id) { nodes.push_back(id); });
   return nodes;
 }
 
 std::vector<NodeId> ops_in_order(const Graph& graph) {
-  std::vector<NodeId> nodes = nodes_in_order(graph);
-  std::erase_if(nodes, [&](NodeId id) { return !graph[id].is_op(); });
+  std::vector<NodeId> nodes;
+  nodes.reserve(graph.op_count());
+  for_each_in_order(graph, [&](NodeId id) {
+    if (graph[id].is_op()) nodes.push_back(id);
+  });
   return nodes;
 }
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "engine/base/prefetch.h"
+#include "engine/base/function_ref.h"
 #include "engine/graph/graph.h"
 
 namespace rewrite {
@@ -25,7 +25,10 @@ inline bool has_bodies(const Node& node) {
 }
 
 /// The values of outer scopes that a node's bodies read, at any depth, each once.
-std::vector<ValueId> captures(const Graph& graph, NodeId node);
+std::vector<ValueId> captures_of_bodies(const Graph& graph, const Node& node);
+inline std::vector<ValueId> captures(const Graph& graph, NodeId node) {
+  return has_bodies(graph[node]) ? captures_of_bodies(graph, graph[node]) : std::vector<ValueId>();
+}
 
 /// Inputs, controls and captures: all that must exist before the node runs. Leaves out omitted inputs.
 template <typename Visit>
@@ -35,25 +38,9 @@ void for_each_dependency(const Graph& graph, NodeId id, Visit&& visit) {
     if (input) visit(input);
   }
   for (const ValueId control : node.controls) visit(control);
-  if (!has_bodies(node)) return;
   for (const ValueId captured : captures(graph, id)) visit(captured);
 }
 SmallVector<ValueId, 8> dependencies(const Graph& graph, NodeId node);
-
-/// For a walk along a scope that does not fit in the cache. Nodes that were made together mostly stand together, so
-/// those a little further on in memory, and their results, are likely to be needed soon.
-inline void fetch_after(const Graph& graph, NodeId id) {
-  constexpr uint32_t kNodesAhead = 16;
-  if (id.index + kNodesAhead >= graph.node_capacity()) return;
-  const Node& far = graph[NodeId{id.index + kNodesAhead}];
-  prefetch(&far);
-  prefetch(&far.outputs);
-  prefetch(&far.origin);
-  const Node& near = graph[NodeId{id.index + kNodesAhead / 2}];
-  if (near.outputs.empty() || !near.outputs[0]) return;
-  prefetch(&graph[near.outputs[0]].name);
-  prefetch(&graph[near.outputs[0]].fact);
-}
 
 /// The node of `scope` that is `node` or holds it in a body; false if there is none.
 NodeId ancestor_in(const Graph& graph, NodeId node, ScopeId scope);
@@ -67,6 +54,8 @@ inline bool comes_before(const Graph& graph, NodeId a, NodeId b) {
 /// The attached nodes of all scopes, as `comes_before` orders them: those of every kind, or the ops alone.
 std::vector<NodeId> nodes_in_order(const Graph& graph);
 std::vector<NodeId> ops_in_order(const Graph& graph);
+/// `visit` must leave the order alone.
+void for_each_in_order(const Graph& graph, FunctionRef<void(NodeId)> visit);
 
 /// Whether any result of the node is read or is an output.
 bool is_used(const Graph& graph, NodeId node);

@@ -25,6 +25,11 @@ bool takes_any_input(std::span<const Pattern> inputs) {
   return inputs.size() == 3 && skips(inputs[0]) && inputs[1].kind != Kind::run && skips(inputs[2]);
 }
 
+bool allows(const Pattern& pattern, Op op, Framework framework) {
+  if (pattern.kind == Kind::op) return op == pattern.ops[static_cast<size_t>(framework)];
+  return pattern.among == nullptr || pattern.among->contains(op);
+}
+
 bool mentions(const Pattern& pattern, Symbol name) {
   return std::ranges::count(pattern.children, name, &Pattern::keyword) > 0;
 }
@@ -51,31 +56,27 @@ Datum option_datum(const Schema* schema, Symbol name, const AttributeValue& valu
 bool Matcher::match_op(const Pattern& pattern, const Subject& subject, Next next) {
   const auto* value = subject.datum.as<ValueId>();
   const NodeId id = subject.whole ? subject.whole : value != nullptr ? graph_[*value].producer : NodeId{};
-  if (!id) return miss(pattern.span, subject.user, [&] { return fmt::format("this is {}", show(subject.datum)); });
+  if (!id) return miss(pattern, subject, "this is {}");
   const Node& node = graph_[id];
-  const auto refuse = [&](std::string_view why) {
-    return miss(pattern.span, id, [&] { return fmt::format(fmt::runtime(why), describe(graph_, id)); });
-  };
-  const Op wanted = pattern.ops[static_cast<size_t>(graph_[in_.site].framework)];
-  if (!node.is_op() || (pattern.kind == Kind::op && node.op != wanted)) return refuse("this is {}");
-  if (pattern.among != nullptr && std::ranges::find(*pattern.among, node.op) == pattern.among->end())
-    return refuse("this is {}");
-  if (!subject.whole && graph_[*value].index != 0) return refuse("this is not the first result of {}");
-  if (!everywhere_ && node.scope != in_.site) return refuse("{} lies outside this body");
-  if (!everywhere_ && node.pinned) return refuse("{} is pinned");
-  return pattern.binds_op ? match_op_variable(pattern, id, next) : match_node(pattern, id, next);
+  if (!node.is_op() || !allows(pattern, node.op, graph_[in_.site].framework)) return miss(pattern, id, "this is {}");
+  if (!subject.whole && graph_[*value].index != 0) return miss(pattern, id, "this is not the first result of {}");
+  if (!everywhere_ && node.scope != in_.site) return miss(pattern, id, "{} lies outside this body");
+  if (!everywhere_ && node.pinned) return miss(pattern, id, "{} is pinned");
+  if (pattern.binds_op && bound_[pattern.slot] == 0) return bind_op(pattern, id, next);
+  return (!pattern.binds_op || has_bound_op(pattern, id)) && match_node(pattern, id, next);
 }
 
-bool Matcher::match_op_variable(const Pattern& pattern, NodeId id, Next next) {
-  const Node& node = graph_[id];
-  if (bound_[pattern.slot] != 0) {
-    const Op bound = graph_.producer(*frame[pattern.slot].as<ValueId>()).op;
-    return bound == node.op ? match_node(pattern, id, next) : miss(pattern.span, id, [&] {
-      return fmt::format("this is {} here, and {} elsewhere", describe(graph_, id), printable(bound.short_name()));
-    });
-  }
-  const auto* result = std::ranges::find_if(node.outputs, [](ValueId value) { return static_cast<bool>(value); });
-  return result != node.outputs.end() && bind(pattern.slot, {*result}, [&] { return match_node(pattern, id, next); });
+bool Matcher::bind_op(const Pattern& pattern, NodeId id, Next next) {
+  const ValueIds& results = graph_[id].outputs;
+  const auto* result = std::ranges::find_if(results, [](ValueId value) { return static_cast<bool>(value); });
+  return result != results.end() && bind(pattern.slot, {*result}, [&] { return match_node(pattern, id, next); });
+}
+
+bool Matcher::has_bound_op(const Pattern& pattern, NodeId id) {
+  const Op bound = graph_.producer(*frame[pattern.slot].as<ValueId>()).op;
+  return bound == graph_[id].op || miss(pattern.span, id, [&] {
+           return fmt::format("this is {} here, and {} elsewhere", describe(graph_, id), printable(bound.short_name()));
+         });
 }
 
 bool Matcher::match_node(const Pattern& pattern, NodeId id, Next next) {
@@ -97,10 +98,7 @@ bool Matcher::match_node(const Pattern& pattern, NodeId id, Next next) {
 
 bool Matcher::read_view(const Pattern& pattern, View& view) {
   const Node& node = graph_[view.id];
-  const auto refuse = [&](std::string_view why) {
-    return miss(pattern.span, view.id,
-                [&] { return fmt::format(fmt::runtime(why), describe(graph_, view.id), graph_[node.scope].opset); });
-  };
+  const auto refuse = [&](std::string_view why) { return miss(pattern, view.id, why); };
   const Schema* schema = view.schema = in_.environment.schema(node);
   // ONNX Runtime writes LayerNormalization into opsets that do not have it yet.
   if (schema == nullptr && graph_[node.scope].opset <= newest_opset() && has_meaning(in_.environment, node.op))
@@ -214,7 +212,7 @@ bool Matcher::match_options(std::span<const Pattern> patterns, const View& view,
     if (value == nullptr && view.schema != nullptr) value = default_of(*view.schema, pattern.keyword.text());
     if (value != nullptr) subject.datum = option_datum(view.schema, pattern.keyword, *value);
   }
-  if (patterns.size() == 1) return match(pattern.kind == Kind::rest ? pattern.children[0] : pattern, subject, next);
+  if (patterns.size() == 1) return match(pattern, subject, next);
   return match(pattern, subject, [&] { return match_options(patterns.subspan(1), view, rest, next); });
 }
 

@@ -36,38 +36,21 @@ const Pattern* optional_variable(const Pattern& alternatives) {
 
 bool Matcher::match(const Pattern& pattern, const Subject& subject, Next next) {
   in_.spend();
-  const auto found = [&] { return fmt::format("this is {}", show(subject.datum)); };
   switch (pattern.kind) {
     case Kind::any:
-      return subject.datum.is<None>() && !subject.may_be_none && !subject.whole
-                 ? miss(pattern.span, subject.user, found)
-                 : next();
+      return subject.datum.is<None>() && !subject.may_be_none && !subject.whole ? miss(pattern, subject, "this is {}")
+                                                                                : next();
     case Kind::variable: return match_variable(pattern, subject, next);
-    case Kind::none: return subject.datum.is<None>() ? next() : miss(pattern.span, subject.user, found);
+    case Kind::none: return subject.datum.is<None>() ? next() : miss(pattern, subject, "this is {}");
     case Kind::equal:
-    case Kind::near: {
-      const Expr::Kind kind = pattern.exprs[0].kind;
-      if (kind == Expr::Kind::literal || kind == Expr::Kind::param) return equals_literal(pattern, subject) && next();
-      deferred_.push_back({&pattern, subject});  // It may read variables that are not bound yet.
-      const bool done = next();
-      deferred_.pop_back();
-      return done;
-    }
+    case Kind::near: return match_equal(pattern, subject, next);
     case Kind::list: return match_list(pattern, subject, next);
     case Kind::constrained: return match_constrained(pattern, subject, next);
-    case Kind::alternatives:
-      // Where `x?` is repeated, absence in one place must not agree with a value in another.
-      if (const Pattern* name = subject.datum.is<None>() ? optional_variable(pattern) : nullptr) {
-        Subject absent = subject;
-        absent.may_be_none = true;
-        if (plan_->triggers[name->slot].empty()) return match_variable(*name, absent, next);
-      }
-      return std::ranges::any_of(pattern.children, [&](const Pattern& child) { return match(child, subject, next); });
+    case Kind::alternatives: return match_alternatives(pattern, subject, next);
     case Kind::op:
     case Kind::any_op: return match_op(pattern, subject, next);
-    case Kind::expansion: return match(pattern.children[0], subject, [&] { return match_expansion(pattern, 0, next); });
-    case Kind::computed:
-      return match(pattern.children[0], subject, [&] { return match_computed(pattern, subject, next); });
+    case Kind::expansion:
+    case Kind::computed: return match_wrapped(pattern, subject, next);
     case Kind::body: return match_body(pattern, subject, next);
     case Kind::run:
     case Kind::rest: return match(pattern.children[0], subject, next);
@@ -75,38 +58,65 @@ bool Matcher::match(const Pattern& pattern, const Subject& subject, Next next) {
   return false;
 }
 
-bool Matcher::match_variable(const Pattern& pattern, const Subject& subject, Next next) {
-  if (subject.datum.is<None>() && !subject.may_be_none) {
-    return miss(pattern.span, subject.user,
-                [] { return std::string("this is absent; a `?` after the name would accept that"); });
+bool Matcher::match_equal(const Pattern& pattern, const Subject& subject, Next next) {
+  const Expr::Kind kind = pattern.exprs[0].kind;
+  if (kind == Expr::Kind::literal || kind == Expr::Kind::param) return equals_literal(pattern, subject) && next();
+  deferred_.push_back({&pattern, subject});  // It may read variables that are not bound yet.
+  const bool done = next();
+  deferred_.pop_back();
+  return done;
+}
+
+bool Matcher::match_alternatives(const Pattern& pattern, const Subject& subject, Next next) {
+  // Where `x?` is repeated, absence in one place must not agree with a value in another.
+  if (const Pattern* name = subject.datum.is<None>() ? optional_variable(pattern) : nullptr) {
+    Subject absent = subject;
+    absent.may_be_none = true;
+    if (plan_->triggers[name->slot].empty()) return match_variable(*name, absent, next);
   }
+  return std::ranges::any_of(pattern.children, [&](const Pattern& child) { return match(child, subject, next); });
+}
+
+bool Matcher::match_wrapped(const Pattern& pattern, const Subject& subject, Next next) {
+  return match(pattern.children[0], subject, [&] {
+    return pattern.kind == Kind::expansion ? match_expansion(pattern, 0, next) : match_computed(pattern, subject, next);
+  });
+}
+
+bool Matcher::match_variable(const Pattern& pattern, const Subject& subject, Next next) {
+  const bool is_usual = plan_->match.selections.empty() && rest_of_match_ == nullptr && !subject.datum.is<None>();
+  if (!is_usual && !admits(pattern, subject)) return false;
+  if (bound_[pattern.slot] == 0) return bind(pattern.slot, subject, next);
+  return agrees_with_bound(pattern, subject) && next();
+}
+
+bool Matcher::admits(const Pattern& variable, const Subject& subject) {
+  if (subject.datum.is<None>() && !subject.may_be_none)
+    return miss(variable, subject, "this is absent; a `?` after the name would accept that");
   for (const Selection& selection : plan_->match.selections) {
-    if (selection.slot != pattern.slot || subject.datum.is<None>()) continue;
+    if (selection.slot != variable.slot || subject.datum.is<None>()) continue;
     const auto* value = subject.datum.as<ValueId>();
     if (value == nullptr || !is_selected_by(graph_, *value, selection.name))
-      return miss(pattern.span, subject.user, [&] { return fmt::format("this is {}", show(subject.datum)); });
+      return miss(variable, subject, "this is {}");
   }
-  if (rest_of_match_ != nullptr && !axis_option(subject).empty() && std::ranges::count(axis_slots_, pattern.slot) == 0)
-    axis_slots_.push_back(pattern.slot);
-  if (bound_[pattern.slot] == 0) return bind(pattern.slot, subject, next);
-  if (agree(frame[pattern.slot], subject.datum) || same_axes(frame[pattern.slot], subject)) return next();
-  return miss(pattern.span, subject.user, [&] {
-    return fmt::format("this is {} here, and {} elsewhere", show(subject.datum), show(frame[pattern.slot]));
-  });
+  if (rest_of_match_ != nullptr && !axis_option(subject).empty() && std::ranges::count(axis_slots_, variable.slot) == 0)
+    axis_slots_.push_back(variable.slot);
+  return true;
+}
+
+bool Matcher::agrees_with_bound(const Pattern& variable, const Subject& subject) {
+  const Datum& bound = frame[variable.slot];
+  return agree(bound, subject.datum) || same_axes(bound, subject) || miss(variable.span, subject.user, [&] {
+           return fmt::format("this is {} here, and {} elsewhere", show(subject.datum), show(bound));
+         });
 }
 
 bool Matcher::bind(Slot slot, const Subject& subject, Next next) {
   frame[slot] = subject.datum;
   bound_[slot] = 1;
   ++progress_;
-  bool done = false;
-  if (plan_->triggers[slot].empty()) {
-    done = next();
-  } else {
-    Subject one_value = subject;
-    one_value.whole = {};
-    done = match_triggered(slot, 0, one_value, next);
-  }
+  const bool done =
+      next_trigger(slot, 0) == plan_->triggers[slot].size() ? next() : match_triggered(slot, 0, subject, next);
   --progress_;
   bound_[slot] = 0;
   frame[slot] = None{};
@@ -124,10 +134,7 @@ bool Matcher::agree(const Datum& a, const Datum& b) {
     return std::ranges::equal(*a.as<List>()->items, *b.as<List>()->items,
                               [&](const Datum& x, const Datum& y) { return agree(x, y); });
   }
-  const auto has_no_options = [](const Datum& datum) {
-    return datum.is<Options>() && datum.as<Options>()->entries->empty();
-  };
-  return (has_no_options(a) && has_no_options(b)) || is_true(in_.same(a, b));
+  return is_true(in_.same(a, b));
 }
 
 bool Matcher::match_expansion(const Pattern& pattern, size_t argument, Next next) {
@@ -205,12 +212,8 @@ bool Matcher::match_list(const Pattern& pattern, const Subject& subject, Next ne
   // The length is checked first, so that a weight is not read in vain.
   const bool possible = tensor == nullptr || (tensor->rank() > 0 && fits(tensor->sizes()[0]));
   const std::optional<List> list = possible ? as_list(whole) : std::nullopt;
-  if (!list || !fits(list->items->size())) {
-    return miss(pattern.span, subject.user, [&] {
-      return fmt::format(fmt::runtime(whole.is<ValueId>() ? "{} is not a constant" : "this is {}"),
-                         show(subject.datum));
-    });
-  }
+  if (!list || !fits(list->items->size()))
+    return miss(pattern, subject, whole.is<ValueId>() ? "{} is not a constant" : "this is {}");
   return match_items(pattern.children, *list->items,
                      {.user = subject.user,
                       .dtype = tensor != nullptr ? tensor->dtype() : DType::unknown,
@@ -261,7 +264,7 @@ bool Matcher::match_run(std::span<const Pattern> patterns, std::span<const Datum
 bool Matcher::match_body(const Pattern& pattern, const Subject& subject, Next next) {
   const auto* sealed = subject.datum.as<Sealed>();
   const auto* body = sealed != nullptr ? std::get_if<ScopeId>(sealed->value.get()) : nullptr;
-  if (body == nullptr) return miss(pattern.span, subject.user, [] { return std::string("this is not a body"); });
+  if (body == nullptr) return miss(pattern, subject, "this is not a body");
   const Scope& scope = graph_[*body];
   return match(pattern.children[0], {make_list({scope.inputs.begin(), scope.inputs.end()}), subject.user}, [&] {
     return match(pattern.children[1], {make_list({scope.outputs.begin(), scope.outputs.end()}), subject.user}, next);
@@ -272,9 +275,7 @@ bool Matcher::equals_literal(const Pattern& pattern, const Subject& subject) {
   const Expr& expr = pattern.exprs[0];
   const Datum wanted = expr.kind == Expr::Kind::literal ? expr.value : in_.content(in_.evaluate(expr, frame));
   const Datum found = constant_content(graph_, subject.datum);
-  const auto refuse = [&](std::string_view why) {
-    return miss(pattern.span, subject.user, [&] { return fmt::format(fmt::runtime(why), show(subject.datum)); });
-  };
+  const auto refuse = [&](std::string_view why) { return miss(pattern, subject, why); };
   if (found.is<ValueId>()) return refuse("{} is not a constant");
   if (same_axes(wanted, subject)) return true;
   const bool near = pattern.kind == Kind::near;

@@ -10,6 +10,11 @@
 #include "engine/graph/queries.h"
 
 namespace rewrite {
+namespace {
+
+Datum or_none(ValueId value) { return value ? Datum(value) : None{}; }
+
+}  // namespace
 
 void Matcher::start(const Plan& plan) {
   plan_ = &plan;
@@ -24,8 +29,9 @@ bool Matcher::search(const Plan& plan, NodeId root, Next accept, uint32_t result
   start(plan);
   everywhere_ = false;
   roots_.assign(1, root);
+  const bool is_one_tree = plan.match.roots.size() == 1 && plan.each_clauses.empty();
   return match_clause_at(
-      plan.match.roots[0], root, [&] { return match_roots(1, accept); }, result);
+      plan.match.roots[0], root, [&] { return is_one_tree ? finish(accept) : match_roots(1, accept); }, result);
 }
 
 bool Matcher::search_everywhere(const Plan& plan, std::span<const std::pair<Slot, Datum>> given, Next accept) {
@@ -59,38 +65,41 @@ bool Matcher::match_anywhere(size_t position, Next next) {
 bool Matcher::match_clause_at(uint32_t index, NodeId id, Next next, uint32_t result) {
   const Clause& clause = plan_->match.clauses[index];
   const Node& node = graph_[id];
-  const auto or_none = [&](ValueId value) { return value ? Datum(value) : None{}; };
   const Subject subject{.datum = or_none(result < node.outputs.size() ? node.outputs[result] : ValueId{}),
                         .whole = clause.unpacks() ? id : NodeId{}};
   const uint8_t entered = std::exchange(entered_[index], 1);
   const bool done = match(clause.pattern, subject, [&] {
-    if (!clause.unpacks()) return match(clause.results[0], subject, next);
-    std::vector<Datum> results;
-    for (const ValueId value : node.outputs) results.push_back(or_none(value));
-    // `_` also stands for an optional result that the node does not list.
-    const Schema* schema = node.is_op() ? in_.environment.schema(node) : nullptr;
-    const bool has_run = std::ranges::count(clause.results, Pattern::Kind::run, &Pattern::kind) > 0;
-    if (!has_run && schema != nullptr && results.size() < clause.results.size()) {
-      results.resize(std::max(results.size(), std::min(clause.results.size(), schema->outputs.size())));
-    }
-    if (!has_run && results.size() != clause.results.size()) {
-      return miss(clause.span, id, [&] {
-        return fmt::format("{} has {}", describe(graph_, id), counted(node.outputs.size(), "result"));
-      });
-    }
-    return match_items(clause.results, results, {.whole = id}, next);
+    return clause.unpacks() ? match_results(clause, id, next) : match(clause.results[0], subject, next);
   });
   entered_[index] = entered;
   return done;
 }
 
+bool Matcher::match_results(const Clause& clause, NodeId id, Next next) {
+  const Node& node = graph_[id];
+  std::vector<Datum> results;
+  for (const ValueId value : node.outputs) results.push_back(or_none(value));
+  // `_` also stands for an optional result that the node does not list.
+  const Schema* schema = node.is_op() ? in_.environment.schema(node) : nullptr;
+  const bool has_run = std::ranges::count(clause.results, Pattern::Kind::run, &Pattern::kind) > 0;
+  if (!has_run && schema != nullptr && results.size() < clause.results.size()) {
+    results.resize(std::max(results.size(), std::min(clause.results.size(), schema->outputs.size())));
+  }
+  if (!has_run && results.size() != clause.results.size()) {
+    return miss(clause.span, id,
+                [&] { return fmt::format("{} has {}", describe(graph_, id), counted(node.outputs.size(), "result")); });
+  }
+  return match_items(clause.results, results, {.whole = id}, next);
+}
+
 bool Matcher::match_triggered(Slot slot, size_t position, const Subject& subject, Next next) {
   const auto& clauses = plan_->triggers[slot];
-  while (position < clauses.size() && entered_[clauses[position]] != 0) ++position;
+  position = next_trigger(slot, position);
   if (position == clauses.size()) return next();
   const uint32_t index = clauses[position];
   const Clause& clause = plan_->match.clauses[index];
-  const auto rest = [&] { return match_triggered(slot, position + 1, subject, next); };
+  const auto later_clauses = [&] { return match_triggered(slot, position + 1, subject, next); };
+  const Next rest = position + 1 == clauses.size() ? next : Next(later_clauses);
   if (clause.unpacks()) {
     std::vector<ValueId> values;
     append_values(subject.datum, values);
@@ -99,7 +108,9 @@ bool Matcher::match_triggered(Slot slot, size_t position, const Subject& subject
     return match_clause_at(index, graph_[values[0]].producer, rest);
   }
   entered_[index] = 1;
-  const bool done = match(clause.pattern, subject, rest);
+  Subject one_value = subject;
+  one_value.whole = {};
+  const bool done = match(clause.pattern, one_value, rest);
   entered_[index] = 0;
   return done;
 }
@@ -164,6 +175,15 @@ bool Matcher::are_bound(std::span<const Slot> slots) const {
 bool Matcher::miss(Span span, NodeId node, FunctionRef<std::string()> reason) {
   if (nearest != nullptr && progress_ > nearest->progress) *nearest = {progress_, span, node, reason()};
   return false;
+}
+
+bool Matcher::miss(const Pattern& pattern, const Subject& subject, std::string_view why) {
+  return miss(pattern.span, subject.user, [&] { return fmt::format(fmt::runtime(why), show(subject.datum)); });
+}
+
+bool Matcher::miss(const Pattern& pattern, NodeId node, std::string_view why) {
+  return miss(pattern.span, node,
+              [&] { return fmt::format(fmt::runtime(why), describe(graph_, node), graph_[graph_[node].scope].opset); });
 }
 
 std::string Matcher::show(const Datum& datum) const {

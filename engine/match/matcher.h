@@ -1,5 +1,6 @@
 // The one matcher, with full backtracking. Each step calls `next` for every way in which it holds, until that returns
 // true, and then takes its bindings back. So a match exists only while the innermost `next` runs.
+// A processor foresees only some 30 returns, so the common steps keep no closures, and end in a jump where they can.
 #pragma once
 
 #include <memory>
@@ -80,6 +81,13 @@ class Matcher {
   void start(const Plan& plan);
   bool match_anywhere(size_t position, Next next);
   bool match_clause_at(uint32_t clause, NodeId node, Next next, uint32_t result = 0);
+  bool match_results(const Clause& clause, NodeId node, Next next);
+  /// The first of the slot's triggers, from that position, whose clause has not been entered.
+  size_t next_trigger(Slot slot, size_t position) const {
+    const auto& clauses = plan_->triggers[slot];
+    while (position < clauses.size() && entered_[clauses[position]] != 0) ++position;
+    return position;
+  }
   bool match_triggered(Slot slot, size_t position, const Subject& subject, Next next);
   bool finish(Next accept);
   bool holds(std::span<const Statement> conditions);
@@ -112,8 +120,14 @@ class Matcher {
   // Values: match_values.cpp.
   bool match(const Pattern& pattern, const Subject& subject, Next next);
   bool match_variable(const Pattern& pattern, const Subject& subject, Next next);
+  bool admits(const Pattern& variable, const Subject& subject);
+  bool agrees_with_bound(const Pattern& variable, const Subject& subject);
   bool bind(Slot slot, const Subject& subject, Next next);
   bool agree(const Datum& a, const Datum& b);
+  bool match_equal(const Pattern& pattern, const Subject& subject, Next next);
+  bool match_alternatives(const Pattern& pattern, const Subject& subject, Next next);
+  /// An `expansion` or a `computed`: its first child, then the rest of it.
+  bool match_wrapped(const Pattern& pattern, const Subject& subject, Next next);
   bool match_expansion(const Pattern& pattern, size_t argument, Next next);
   bool match_computed(const Pattern& pattern, const Subject& subject, Next next);
   bool match_constrained(const Pattern& pattern, const Subject& subject, Next next);
@@ -134,7 +148,8 @@ class Matcher {
   // Nodes: match_ops.cpp.
   bool match_op(const Pattern& pattern, const Subject& subject, Next next);
   bool match_node(const Pattern& pattern, NodeId id, Next next);
-  bool match_op_variable(const Pattern& pattern, NodeId id, Next next);
+  bool bind_op(const Pattern& pattern, NodeId id, Next next);
+  bool has_bound_op(const Pattern& pattern, NodeId id);
   bool read_view(const Pattern& pattern, View& view);
   bool match_inputs(const Pattern& pattern, View& view, Next next);
   bool match_options(std::span<const Pattern> patterns, const View& view, const Datum& rest, Next next);
@@ -143,6 +158,10 @@ class Matcher {
   bool are_bound(std::span<const Slot> slots) const;
   /// Returns false, having noted the reason if it is wanted.
   bool miss(Span span, NodeId node, FunctionRef<std::string()> reason);
+  /// `why` may name the subject with `{}`.
+  bool miss(const Pattern& pattern, const Subject& subject, std::string_view why);
+  /// `why` may name the node with `{0}`, and its opset with `{1}`.
+  bool miss(const Pattern& pattern, NodeId node, std::string_view why);
   std::string show(const Datum& datum) const;
 
   Interpreter& in_;

@@ -6,11 +6,9 @@
 #include <vector>
 
 #include "engine/expr/expr.h"
+#include "engine/match/op_set.h"
 
 namespace rewrite {
-
-/// Ops of any framework; null for all that there are.
-using OpSet = std::shared_ptr<const std::vector<Op>>;
 
 struct Pattern {
   enum class Kind : uint8_t {

@@ -92,6 +92,76 @@ class Tops {
   size_t framework_;
 };
 
+/// The sets of ops of which a graph must have one each, for a pattern to match.
+class Requirements {
+ public:
+  Requirements(const Plan& plan, Framework framework)
+      : plan_(plan), tops_(plan, framework), by_clause_(plan.match.clauses.size()) {}
+
+  std::vector<std::vector<Op>> of_roots() {
+    SetIds all;
+    for (const uint32_t root : plan_.match.roots) add_clause(root, all);
+    std::vector<std::vector<Op>> sets;
+    sets.reserve(all.size());
+    for (const uint32_t set : all) sets.push_back(std::move(sets_[set]));
+    return sets;
+  }
+
+ private:
+  using SetIds = SmallVector<uint32_t, 8>;  ///< Positions in `sets_`, each once.
+
+  void add(const Pattern& pattern, SetIds& needed) {
+    if (pattern.kind == Kind::op || pattern.kind == Kind::any_op || pattern.kind == Kind::alternatives) {
+      if (std::optional<std::vector<Op>> ops = tops_.ops(pattern)) add_once(id_of(std::move(*ops)), needed);
+    }
+    if (pattern.kind == Kind::variable) {
+      for (const uint32_t clause : plan_.triggers[pattern.slot]) add_clause(clause, needed);
+    } else if (pattern.kind == Kind::alternatives) {
+      add_common(pattern.children, needed);
+    } else if (pattern.kind != Kind::run) {
+      for (const Pattern& child : pattern.children) add(child, needed);
+    }
+  }
+
+  /// What every one of the alternatives needs, as all the lengths of a repetition need what it leads to.
+  void add_common(std::span<const Pattern> alternatives, SetIds& needed) {
+    SetIds common;
+    add(alternatives[0], common);
+    for (size_t i = 1; i < alternatives.size() && !common.empty(); ++i) {
+      SetIds own;
+      add(alternatives[i], own);
+      const auto is_spared = [&](uint32_t set) { return !own.contains(set); };
+      common.resize(std::remove_if(common.begin(), common.end(), is_spared) - common.begin());
+    }
+    for (const uint32_t set : common) add_once(set, needed);
+  }
+
+  void add_clause(uint32_t clause, SetIds& needed) {
+    if (!by_clause_[clause]) {
+      by_clause_[clause].emplace();  // For a statement that leads back to itself.
+      SetIds own;
+      add(plan_.match.clauses[clause].pattern, own);
+      by_clause_[clause] = std::move(own);
+    }
+    for (const uint32_t set : *by_clause_[clause]) add_once(set, needed);
+  }
+
+  static void add_once(uint32_t set, SetIds& needed) {
+    if (!needed.contains(set)) needed.push_back(set);
+  }
+
+  uint32_t id_of(std::vector<Op> ops) {
+    const auto id = static_cast<uint32_t>(std::ranges::find(sets_, ops) - sets_.begin());
+    if (id == sets_.size()) sets_.push_back(std::move(ops));
+    return id;
+  }
+
+  const Plan& plan_;
+  Tops tops_;
+  std::vector<std::vector<Op>> sets_;
+  std::vector<std::optional<SetIds>> by_clause_;
+};
+
 bool reads_any(const Expr& expr, std::span<const Slot> slots) {
   const bool has_slot = expr.kind == Expr::Kind::variable || expr.kind == Expr::Kind::rebuild;
   if (has_slot && std::ranges::count(slots, expr.slot) > 0) return true;
@@ -196,27 +266,7 @@ std::optional<std::vector<Op>> Plan::ops_of(uint32_t clause, Framework framework
 }
 
 std::vector<std::vector<Op>> Plan::required_ops(Framework framework) const {
-  const Tops tops(*this, framework);
-  std::vector<std::vector<Op>> sets;
-  std::vector<bool> seen(match.clauses.size());
-  std::vector<const Pattern*> pending;
-  for (const uint32_t root : match.roots) pending.push_back(&match.clauses[root].pattern);
-  while (!pending.empty()) {
-    const Pattern& pattern = *pending.back();
-    pending.pop_back();
-    if (pattern.kind == Kind::op || pattern.kind == Kind::any_op || pattern.kind == Kind::alternatives) {
-      if (auto ops = tops.ops(pattern)) sets.push_back(std::move(*ops));
-    }
-    if (pattern.kind == Kind::variable) {
-      for (const uint32_t clause : triggers[pattern.slot]) {
-        if (!seen[clause]) pending.push_back(&match.clauses[clause].pattern);
-        seen[clause] = true;
-      }
-    } else if (pattern.kind != Kind::alternatives && pattern.kind != Kind::run) {
-      for (const Pattern& child : pattern.children) pending.push_back(&child);
-    }
-  }
-  return sets;
+  return Requirements(*this, framework).of_roots();
 }
 
 }  // namespace rewrite

@@ -9,6 +9,7 @@
 #include "engine/facts/expansion.h"
 #include "engine/graph/downstream.h"
 #include "engine/graph/draft.h"
+#include "engine/graph/fetching.h"
 #include "engine/graph/queries.h"
 #include "engine/validate/node_check.h"
 

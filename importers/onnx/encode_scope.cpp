@@ -3,6 +3,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/text.h"
+#include "engine/graph/fetching.h"
 #include "engine/graph/queries.h"
 #include "importers/io/splice.h"
 #include "importers/onnx/encoder.h"
@@ -43,29 +44,36 @@ NameMap<ValueId> lost_parameters(const Graph& graph, const ScopeSource& stated, 
 /// Finds the file's entry for a value that may have been renamed, or have taken another's place.
 class Entries {
  public:
-  Entries(const Graph& graph, std::span<const Mention> stated)
-      : graph_(graph), stated_(stated), by_name_(stated.size()) {
-    for (const Mention& entry : stated) by_name_.try_emplace(entry.name, &entry);
-  }
+  Entries(const Graph& graph, std::span<const Mention> stated) : graph_(graph), stated_(stated) {}
 
-  const Mention* of(ValueId id) const {
+  /// `position` is where the entry is likely to stand.
+  const Mention* of(ValueId id, size_t position = 0) {
     const Value& value = graph_[id];
-    const Mention* const* named = by_name_.find(value.name);
-    const bool fits = named != nullptr && ((*named)->value == id || (*named)->type == value.declared.get());
-    if (fits) return *named;
+    const Mention* named = entry_named(value.name, position);
+    if (named != nullptr && (named->value == id || named->type == value.declared.get())) return named;
     if (by_value_.empty()) {
       for (const Mention& entry : stated_) by_value_.try_emplace(entry.value.index, &entry);
     }
     const auto own = by_value_.find(id.index);
     if (own != by_value_.end() && (value.redeclared || own->second->type == value.declared.get())) return own->second;
-    return named != nullptr && value.redeclared && !is_attached(graph_, (*named)->value) ? *named : nullptr;
+    return named != nullptr && value.redeclared && !is_attached(graph_, named->value) ? named : nullptr;
   }
 
  private:
+  const Mention* entry_named(std::string_view name, size_t position) {
+    if (position < stated_.size() && stated_[position].name == name) return &stated_[position];
+    if (by_name_.size() == 0) {
+      for (const Mention& entry : stated_) by_name_.try_emplace(entry.name, &entry);
+    }
+    const Mention* const* found = by_name_.find(name);
+    return found != nullptr ? *found : nullptr;
+  }
+
   const Graph& graph_;
   std::span<const Mention> stated_;
+  // Made on first need.
   NameMap<const Mention*> by_name_;
-  mutable std::unordered_map<uint32_t, const Mention*> by_value_;  ///< Made on first need: names mostly suffice.
+  std::unordered_map<uint32_t, const Mention*> by_value_;
 };
 
 }  // namespace
@@ -187,7 +195,7 @@ void Encoder::write_inputs(ScopeId scope, std::span<const ValueId> new_constants
     }
     write_declaration(GraphField::input, input.value, &input);
   }
-  const Entries entries(graph_, waiting.empty() ? std::span<const Mention>() : source_[scope].inputs);
+  Entries entries(graph_, source_[scope].inputs);
   for (const ValueId input : waiting) write_declaration(GraphField::input, input, entries.of(input));
   if (!lists_constants) return;
   for (const ValueId constant : new_constants) write_declaration(GraphField::input, constant, nullptr);
@@ -195,12 +203,12 @@ void Encoder::write_inputs(ScopeId scope, std::span<const ValueId> new_constants
 
 void Encoder::write_outputs(ScopeId scope) {
   const std::vector<Mention>& stated = source_[scope].outputs;
-  const Entries entries(graph_, stated);
+  Entries entries(graph_, stated);
   const std::vector<ValueId>& outputs = graph_[scope].outputs;
   // A body's outputs are known by position, and the model's by name.
   const bool positional = scope != Graph::kMain && outputs.size() == stated.size();
   for (size_t i = 0; i < outputs.size(); ++i) {
-    write_declaration(GraphField::output, outputs[i], positional ? &stated[i] : entries.of(outputs[i]));
+    write_declaration(GraphField::output, outputs[i], positional ? &stated[i] : entries.of(outputs[i], i));
   }
 }
 
@@ -235,7 +243,7 @@ void Encoder::write_infos(ScopeId scope, uint32_t number) {
   }
   // What one call of a function is given says nothing of the next.
   if (changes_.in_function(scope)) return;
-  const Entries entries(graph_, redeclared.empty() ? std::span<const Mention>() : stated);
+  Entries entries(graph_, stated);
   for (const ValueId value : redeclared) write_declaration(number, value, entries.of(value));
 }
 

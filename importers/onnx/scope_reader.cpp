@@ -42,7 +42,6 @@ struct Parts {
 namespace {
 
 constexpr size_t kLargeFile = size_t{16} << 20;
-constexpr size_t kLookahead = 4;
 
 std::string_view first_result(std::string_view node) {
   for (const Field& field : Fields(payload_of(node))) {
@@ -106,16 +105,15 @@ void ScopeReader::read(ScopeId scope, const Frame* outer, NodeId owner) {
   for (const std::string_view whole : parts.initializers) read_initializer(frame, whole);
   read_inputs(frame, owner);
   attach_in_order(graph_, std::exchange(frame.nodes, {}));
-  for (size_t i = 0; i < parts.nodes.size(); ++i) {
-    if (i + kLookahead < parts.nodes.size()) frame.values.prefetch(first_result(parts.nodes[i + kLookahead]));
-    const NodeId node = read_node(frame, parts.nodes[i]);
+  frame.values.for_each_fetched(parts.nodes, first_result, [&](std::string_view whole) {
+    const NodeId node = read_node(frame, whole);
     // For as long as the file is in order, each node is attached while it is still in the cache.
     if (frame.unresolved.empty() && frame.bodies.empty()) {
       graph_.attach(node);
     } else {
       frame.nodes.push_back(node);
     }
-  }
+  });
   connect(frame);
   read_outputs(frame);
 
@@ -241,17 +239,11 @@ NodeId ScopeReader::read_node(Frame& frame, std::string_view whole) {
   std::string_view domain;
   std::string_view overload;
   size_t attributes = 0;
+  SmallVector<std::string_view, 4> inputs;
   std::vector<std::string_view> placements;
   for (const Field& field : Fields(message)) {
     switch (field.tag) {
-      case bytes_tag(NodeField::input): {
-        const ValueId value = frame.values.find(field.payload);
-        if (!value && !field.payload.empty()) {
-          frame.unresolved.push_back({id, static_cast<uint32_t>(node.inputs.size()), field.payload});
-        }
-        node.inputs.push_back(value);
-        break;
-      }
+      case bytes_tag(NodeField::input): inputs.push_back(field.payload); break;
       case bytes_tag(NodeField::output):
         if (field.payload.empty()) {
           node.outputs.push_back({});
@@ -268,6 +260,11 @@ NodeId ScopeReader::read_node(Frame& frame, std::string_view whole) {
       default: break;
     }
   }
+  frame.values.for_each_fetched(inputs, std::identity(), [&](std::string_view name) {
+    const ValueId value = frame.values.find(name);
+    if (!value && !name.empty()) frame.unresolved.push_back({id, static_cast<uint32_t>(node.inputs.size()), name});
+    node.inputs.push_back(value);
+  });
   if (!placements.empty()) node.device = source_.devices.add(placements);
   if (op_type.empty()) fail("the node {} has no op", quote(display_name(graph_, id)));
   if (domain.empty() && overload.empty()) {
@@ -315,18 +312,22 @@ void ScopeReader::read_attributes(Frame& frame, NodeId id, std::string_view mess
 }
 
 void ScopeReader::connect(Frame& frame) {
-  for (const auto& [node, slot, name] : frame.unresolved) {
-    const ValueId value = frame.find(name);
-    if (!value) fail("{} has a dangling input: nothing defines {}", describe(graph_, node), quote(name));
-    graph_[node].inputs[slot] = value;
-  }
+  frame.values.for_each_fetched(frame.unresolved, &Frame::Unresolved::name, [&](const Frame::Unresolved& input) {
+    const ValueId value = frame.find(input.name);
+    if (!value) fail("{} has a dangling input: nothing defines {}", describe(graph_, input.node), quote(input.name));
+    graph_[input.node].inputs[input.slot] = value;
+  });
   for (const auto& [owner, body] : frame.bodies) read(body, &frame, owner);
   attach_in_order(graph_, frame.nodes);
 }
 
 void ScopeReader::read_outputs(Frame& frame) {
   std::vector<ValueId> outputs;
-  for (const std::string_view whole : frame.parts.outputs) {
+  frame.source.outputs.reserve(frame.parts.outputs.size());
+  const auto name_of = [&](std::string_view whole) {
+    return frame.is_function ? payload_of(whole) : bytes_field(payload_of(whole), ValueInfoField::name);
+  };
+  frame.values.for_each_fetched(frame.parts.outputs, name_of, [&](std::string_view whole) {
     std::shared_ptr<const Type> type;
     Mention& output = frame.source.outputs.emplace_back(read_mention(whole, frame.is_function, type));
     output.value = frame.find(output.name);
@@ -341,7 +342,7 @@ void ScopeReader::read_outputs(Frame& frame) {
     Value& value = graph_[output.value];
     if (!value.declared && graph_[value.producer].kind != NodeKind::input) value.declared = std::move(type);
     outputs.push_back(output.value);
-  }
+  });
   graph_.set_outputs(frame.scope, std::move(outputs));
 }
 

@@ -45,8 +45,11 @@ void find_nonempty_axes(Inference& inference) {
   const Graph& graph = inference.environment().graph;
   std::set<Dim, dims::Order> of_inputs;
   for (const ValueId input : graph[Graph::kMain].inputs) {
-    for (const Dim size : inference.of(input).type.shape.value_or(Dims())) of_inputs.insert(size);
+    for (const Dim size : inference.of(input).type.shape.value_or(Dims())) {
+      if (!size.is_number()) of_inputs.insert(size);
+    }
   }
+  if (of_inputs.empty()) return;
   std::vector<Dim> nonzero;
   for (const Dim size : sizes_beside_minus_one(inference)) {
     for (const Dim symbol : dims::symbols_in(size)) {

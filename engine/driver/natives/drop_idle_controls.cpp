@@ -12,10 +12,10 @@ bool is_idle(const Node& node) {
 }
 
 class DropIdleControls final : public Native {
-  bool wants(const Node& node) const override { return !node.op || node.op.conventions().has_control_edges; }
+  bool wants(Op op) const override { return op.conventions().has_control_edges; }
+  bool wants_constants() const override { return true; }
 
   bool attempt(const NativeSite& site) override {
-    if (!site.graph.conventions().has_control_edges) return false;
     DropControls idle;
     for (const ValueId control : site.graph[site.node].controls) {
       site.reader.note(control, Read::Aspect::edges);

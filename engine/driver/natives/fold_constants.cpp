@@ -85,11 +85,19 @@ bool reads_kept_weight(const NativeSite& site) {
   });
 }
 
+/// The usual case, told quickly: the node cannot run, and its one result is not known.
+bool waits_for_data(const NativeSite& site) {
+  const Node& node = site.graph[site.node];
+  if (node.outputs.size() != 1 || !node.outputs[0] || has_bodies(node)) return false;
+  const auto is_data = [&](ValueId input) { return input && !site.graph[input].constant; };
+  return std::ranges::any_of(node.inputs, is_data) && !site.reader.fact(node.outputs[0]).constant;
+}
+
 class FoldConstants final : public Native {
-  bool wants(const Node& node) const override {
+  bool wants(Op op) const override {
     // Folding these would turn quantised weights back into floats.
-    if (!node.is_op() || node.op.name() == "DequantizeLinear" || node.op.name() == "DEQUANTIZE") return false;
-    const std::string_view name = node.op.framework() == Framework::tf ? node.op.name() : "";
+    if (op.name() == "DequantizeLinear" || op.name() == "DEQUANTIZE") return false;
+    const std::string_view name = op.framework() == Framework::tf ? op.name() : "";
     return name != "Dequantize" && !(keeps_fake_quant_ && name.starts_with("FakeQuantWithMinMax"));
   }
 
@@ -97,15 +105,14 @@ class FoldConstants final : public Native {
   void expect_conversion() override { keeps_fake_quant_ = true; }
 
   bool attempt(const NativeSite& site) override {
+    if (waits_for_data(site)) return false;
     const bool used = is_used(site.graph, site.node);
     ValueIds results;
     for (const ValueId result : site.graph[site.node].outputs) {
       if (result && (!used || site.graph[result].use_count() > 0)) results.push_back(result);
     }
     if (results.size() > 1) site.reader.note(results[0], Read::Aspect::uses);
-    if (has_bodies(site.graph[site.node])) {
-      for (const ValueId captured : captures(site.graph, site.node)) site.reader.note(captured, Read::Aspect::uses);
-    }
+    for (const ValueId captured : captures(site.graph, site.node)) site.reader.note(captured, Read::Aspect::uses);
 
     std::vector<Tensor> tensors;
     for (const ValueId result : results) {

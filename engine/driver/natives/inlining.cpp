@@ -45,9 +45,7 @@ bool may_need_default(const Node& call, const Scope& callee) {
 }
 
 class InlineFunctions final : public Native {
-  bool wants(const Node& node) const override {
-    return node.is_op() && node.op.framework() == Framework::onnx && newest_schema(node.op) == nullptr;
-  }
+  bool wants(Op op) const override { return op.framework() == Framework::onnx && newest_schema(op) == nullptr; }
 
   bool attempt(const NativeSite& site) override {
     Graph& graph = site.graph;
@@ -76,7 +74,7 @@ class InlineFunctions final : public Native {
 };
 
 class InlineConstantIf final : public Native {
-  bool wants(const Node& node) const override { return node.op.is(Framework::onnx, "If"); }
+  bool wants(Op op) const override { return op.is(Framework::onnx, "If"); }
 
   bool attempt(const NativeSite& site) override {
     const Node& node = site.graph[site.node];

@@ -2,10 +2,10 @@
 #include <algorithm>
 #include <bit>
 #include <optional>
-#include <unordered_map>
-#include <unordered_set>
+#include <vector>
 
 #include "engine/base/error.h"
+#include "engine/base/hash_slots.h"
 #include "engine/commit/equivalence.h"
 #include "engine/driver/natives/natives.h"
 #include "engine/facts/effects.h"
@@ -38,8 +38,8 @@ uint64_t content_key(const Tensor& tensor) {
 ValueIds sorted_inputs(const Environment& environment, const Node& node) {
   ValueIds inputs = node.inputs;
   while (!inputs.empty() && !inputs.back()) inputs.pop_back();
-  const Schema* schema = environment.schema(node);
-  if (inputs.size() == 2 && schema != nullptr && commutes(*schema, node.attributes)) std::ranges::sort(inputs);
+  const Schema* schema = inputs.size() == 2 ? environment.schema(node) : nullptr;
+  if (schema != nullptr && commutes(*schema, node.attributes)) std::ranges::sort(inputs);
   return inputs;
 }
 
@@ -103,12 +103,36 @@ bool is_preferred(const Graph& graph, const Node& a, const Node& b) {
   return must_stay(a) != must_stay(b) ? must_stay(a) : a.label < b.label;
 }
 
+struct Alike {
+  uint64_t key = 0;
+  SmallVector<NodeId, 2> nodes;
+  bool is_common = false;  ///< Later ones are kept under a thorough key.
+};
+
+/// Nearly every node has a key of its own, so none may cost an allocation.
+class AlikeByKey {
+ public:
+  /// Valid until the next call.
+  Alike& operator[](uint64_t key) {
+    const std::optional<uint32_t> found =
+        slots_.find_or_add(static_cast<uint32_t>(key >> 32), static_cast<uint32_t>(all_.size()),
+                           [&](uint32_t other) { return all_[other].key == key; });
+    return found ? all_[*found] : all_.emplace_back(Alike{key});
+  }
+
+ private:
+  HashSlots slots_{0};
+  std::vector<Alike> all_;
+};
+
 class MergeDuplicates final : public Native {
-  bool wants(const Node& node) const override { return !has_bodies(node) && !node.outputs.empty(); }
+  bool wants(Op /*op*/) const override { return true; }
+  bool wants_constants() const override { return true; }
 
   bool attempt(const NativeSite& site) override {
     const Environment& environment = site.inference.environment();
-    if (may_be_running_statistic(site.graph, site.graph[site.node])) return false;
+    const Node& node = site.graph[site.node];
+    if (has_bodies(node) || node.outputs.empty() || may_be_running_statistic(site.graph, node)) return false;
     NodeId* twin = nullptr;
     try {
       twin = find_or_remember(environment, site.node);
@@ -134,23 +158,25 @@ class MergeDuplicates final : public Native {
   NodeId* find_or_remember(const Environment& environment, NodeId id) {
     const Graph& graph = environment.graph;
     const Node& node = graph[id];
-    const auto find_in = [&](std::vector<NodeId>& seen) {
-      std::erase_if(seen, [&](NodeId other) { return other == id || graph[other].state != NodeState::attached; });
-      const auto twin =
+    const auto find_in = [&](Alike& alike) {
+      auto& seen = alike.nodes;
+      const auto is_stale = [&](NodeId other) { return other == id || graph[other].state != NodeState::attached; };
+      seen.resize(std::remove_if(seen.begin(), seen.end(), is_stale) - seen.begin());
+      NodeId* twin =
           std::ranges::find_if(seen, [&](NodeId other) { return are_twins(environment, node, graph[other]); });
-      return twin != seen.end() ? &*twin : nullptr;
+      return twin != seen.end() ? twin : nullptr;
     };
     const uint64_t key =
         mixed(node.is_op() ? operation_key(environment, node) : content_key(graph[node.outputs[0]].constant),
               node.scope.index);
-    std::vector<NodeId>* seen = &seen_[key];
-    if (NodeId* twin = find_in(*seen)) return twin;
-    if (seen->size() >= kManyAlike) common_keys_.insert(key);
-    if (common_keys_.contains(key)) {
-      seen = &seen_[mixed(key + 1, thorough_key(environment, node))];
-      if (NodeId* twin = find_in(*seen)) return twin;
+    Alike* alike = &seen_[key];
+    if (NodeId* twin = find_in(*alike)) return twin;
+    alike->is_common = alike->is_common || alike->nodes.size() >= kManyAlike;
+    if (alike->is_common) {
+      alike = &seen_[mixed(key + 1, thorough_key(environment, node))];
+      if (NodeId* twin = find_in(*alike)) return twin;
     }
-    seen->push_back(id);
+    alike->nodes.push_back(id);
     return nullptr;
   }
 
@@ -170,8 +196,7 @@ class MergeDuplicates final : public Native {
     return site.propose(draft, rewrite);
   }
 
-  std::unordered_map<uint64_t, std::vector<NodeId>> seen_;
-  std::unordered_set<uint64_t> common_keys_;
+  AlikeByKey seen_;
   std::optional<bool> trains_;
 };
 

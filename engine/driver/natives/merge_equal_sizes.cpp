@@ -38,15 +38,13 @@ bool is_better_source(const Graph& graph, const Node& a, const Node& b) {
 }
 
 class MergeEqualSizes final : public Native {
-  bool wants(const Node& node) const override {
-    // An Identity may carry an output's name, and would only be replaced by another, again and again.
-    return node.is_op() && node.op.framework() == Framework::onnx && node.outputs.size() == 1 && node.outputs[0] &&
-           !has_bodies(node) && !node.op.is(Framework::onnx, "Identity");
-  }
+  /// An Identity may carry an output's name, and would only be replaced by another, again and again.
+  bool wants(Op op) const override { return op.framework() == Framework::onnx && !op.is(Framework::onnx, "Identity"); }
 
   bool attempt(const NativeSite& site) override {
     const Graph& graph = site.graph;
     const Node& node = graph[site.node];
+    if (node.outputs.size() != 1 || !node.outputs[0] || has_bodies(node)) return false;
     const Fact& fact = site.reader.fact(node.outputs[0]);
     if (!holds_sizes(fact) || effects_of(site.inference, site.node) != Effects::pure) return false;
     if (may_be_narrowed(graph, node.outputs[0])) return false;  // Its twin may not have wrapped.

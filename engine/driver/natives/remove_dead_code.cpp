@@ -6,15 +6,16 @@ namespace rewrite {
 namespace {
 
 class RemoveDeadCode final : public Native {
-  bool wants(const Node& /*node*/) const override { return true; }
+  bool wants(Op /*op*/) const override { return true; }
+  bool wants_constants() const override { return true; }
 
   bool attempt(const NativeSite& site) override {
+    if (is_used(site.graph, site.node)) return false;
     // A TensorFlow function runs its stateful nodes whether or not anything reads them.
-    const Node& node = site.graph[site.node];
-    const Schema* schema = node.is_op() ? site.inference.environment().schema(node) : nullptr;
-    const bool acts =
-        node.is_op() && node.op.conventions().runs_unread_effects && (schema == nullptr || schema->stateful);
-    if (acts || is_used(site.graph, site.node)) return false;
+    if (const Node& node = site.graph[site.node]; node.is_op() && node.op.conventions().runs_unread_effects) {
+      const Schema* schema = site.inference.environment().schema(node);
+      if (schema == nullptr || schema->stateful) return false;
+    }
     Draft draft(site.graph);
     Rewrite rewrite{.root = site.node, .action = EraseNode{}};
     return site.propose(draft, rewrite);

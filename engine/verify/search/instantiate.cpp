@@ -98,7 +98,7 @@ class Instantiation {
   Op any_op(const Pattern& pattern) {
     const Framework framework = profile_.target.framework;
     const auto fits = [&](Op op) {
-      return op.framework() == framework && (pattern.among == nullptr || std::ranges::count(*pattern.among, op) > 0);
+      return op.framework() == framework && (pattern.among == nullptr || pattern.among->contains(op));
     };
     std::vector<Op> ops;
     // The ops that a guard names are where it is likeliest to pass, and to be wrong.
