@@ -146,8 +146,8 @@ int run(const RewriteArguments& arguments) {
   const bool reports = !arguments.report.empty();
   if (reports) check_page_path(arguments.report, files_named(arguments));
   Journal journal;
-  Observers observers({&progress, reports ? &journal : nullptr});
-  options.observer = &observers;
+  Observers both({&progress, &journal});
+  options.observer = reports ? static_cast<Observer*>(&both) : &progress;
 
   make_way_for(arguments.output);
   make_way_for(arguments.report);

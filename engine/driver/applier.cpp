@@ -153,7 +153,7 @@ bool Applier::commit(uint32_t index, Draft& draft, Rewrite& rewrite) {
   transaction.apply(changes_);
   retyping_.spread(changes_);
   note_commit(reader_cache_, graph_, changes_);
-  remember_once(index, rewrite);
+  if (rule.once || !replaced_once_.empty()) remember_once(index, rewrite);
   ++report_.counts[index];
   if (observer_ != nullptr) observer_->after_commit(rule, rewrite, changes_);
   guard_.record(index, rewrite.root, changes_);

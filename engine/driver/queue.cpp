@@ -33,7 +33,7 @@ void Queue::add_now(NodeId node) {
   std::ranges::push_heap(heap_, [&](NodeId a, NodeId b) { return is_after(a, b); });
 }
 
-NodeId Queue::take() {
+NodeId Queue::take_next() {
   const auto after = [&](NodeId a, NodeId b) { return is_after(a, b); };
   const auto pop_heap = [&] {
     std::ranges::pop_heap(heap_, after);

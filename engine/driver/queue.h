@@ -19,11 +19,12 @@ class Queue {
   bool holds(NodeId node) const { return node.index < places_.size() && places_[node.index] != Place::none; }
 
   /// An attached node; false if there is none left.
-  NodeId take();
+  NodeId take() { return cursor_ || !later_.empty() ? take_next() : NodeId{}; }
 
  private:
   enum class Place : uint8_t { none, sweep, heap, later };
 
+  NodeId take_next();
   Place& place(NodeId node);
   bool is_current(NodeId node, Place expected) const;
   bool is_after(NodeId a, NodeId b) const;
@@ -34,7 +35,7 @@ class Queue {
   size_t next_ = 0;
   std::vector<NodeId> heap_;  ///< Those that have joined the sweep since.
   std::vector<NodeId> later_;
-  NodeId cursor_;
+  NodeId cursor_;  ///< False between sweeps.
 };
 
 }  // namespace rewrite

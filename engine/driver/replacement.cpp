@@ -107,7 +107,8 @@ void hand_on_weight_names(const Graph& graph, const Match& match, const Frame& f
 std::shared_ptr<UnknownCause> build_replacement(Interpreter& interpreter, const Variant& variant, Frame& frame,
                                                 Rewrite& rewrite, bool edits_interface) {
   const NodeId first_new{interpreter.graph.node_capacity()};
-  interpreter.marks = {.allows_interface = edits_interface};
+  interpreter.marks.clear();
+  interpreter.marks.allows_interface = edits_interface;
   for (const Statement& statement : variant.replacement) {
     const Datum outcome = run_statement(interpreter, statement, frame, rewrite);
     if (const auto* doubted = outcome.as<Unknown>()) {
@@ -115,7 +116,8 @@ std::shared_ptr<UnknownCause> build_replacement(Interpreter& interpreter, const 
       return doubted->cause;
     }
   }
-  rewrite.marks = std::exchange(interpreter.marks, {});
+  rewrite.marks.clear();
+  if (!interpreter.marks.empty()) std::swap(rewrite.marks, interpreter.marks);
   hand_on_weight_names(interpreter.graph, variant.match, frame, first_new, rewrite);
   return nullptr;
 }

@@ -18,6 +18,18 @@ struct Marks {
   std::vector<std::pair<ValueId, Symbol>> new_inputs;  ///< Detached, and of the kind `input`.
   std::vector<std::pair<ValueId, Symbol>> new_outputs;
   std::vector<ValueId> dropped_outputs;  ///< And inputs.
+
+  bool empty() const { return locals.empty() && names.empty() && !allows_interface; }
+  /// Quicker than assigning `{}`, which every rewrite would pay for. The binding makes a forgotten member an error.
+  void clear() {
+    auto& [own_locals, own_names, is_allowed, inputs, outputs, dropped] = *this;
+    own_locals.clear();
+    own_names.clear();
+    is_allowed = false;
+    inputs.clear();
+    outputs.clear();
+    dropped.clear();
+  }
 };
 
 /// Records the variable's name for the new nodes that `datum` holds.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "engine/graph/fetching.h"
 #include "engine/graph/queries.h"
 #include "engine/ops/traits.h"
 #include "engine/primitives/shapes/site.h"
@@ -107,6 +108,7 @@ std::vector<NodeId> ops_always_run(const Graph& graph) {
   for (const ValueId output : graph[Graph::kMain].outputs) needed[graph[output].producer.index] = true;
   std::vector<NodeId> ops;
   for (NodeId id = graph[Graph::kMain].last; id; id = graph[id].previous) {
+    fetch_node_before(graph, id);
     if (!needed[id.index] || !graph[id].is_op()) continue;
     ops.push_back(id);
     for (const ValueId input : graph[id].inputs) {

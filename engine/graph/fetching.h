@@ -27,10 +27,16 @@ inline void fetch_after(const Graph& graph, NodeId id) {
   prefetch(&graph[near.outputs[0]].fact);
 }
 
-/// The same for a walk that reads only what stands first in each node.
-inline void fetch_header_after(const Graph& graph, NodeId id) {
+/// The same for a walk that reads no values.
+inline void fetch_node_after(const Graph& graph, NodeId id) {
   constexpr uint32_t kNodesAhead = 24;
-  if (id.index + kNodesAhead < graph.node_capacity()) prefetch(&graph[NodeId{id.index + kNodesAhead}]);
+  if (id.index + kNodesAhead < graph.node_capacity()) fetch_node(graph[NodeId{id.index + kNodesAhead}]);
+}
+
+/// And for one that goes backwards.
+inline void fetch_node_before(const Graph& graph, NodeId id) {
+  constexpr uint32_t kNodesAhead = 24;
+  if (id.index >= kNodesAhead) fetch_node(graph[NodeId{id.index - kNodesAhead}]);
 }
 
 /// For a walk along a list, which may skip too many nodes for the processor to foresee the next.

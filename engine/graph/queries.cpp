@@ -30,7 +30,7 @@ auto find_first(const Graph& graph, Visit visit) {
 
 void visit_in_order(const Graph& graph, ScopeId scope, FunctionRef<void(NodeId)> visit) {
   for (NodeId id = graph[scope].first; id; id = graph[id].next) {
-    fetch_header_after(graph, id);
+    fetch_node_after(graph, id);
     if (has_bodies(graph[id])) {
       SmallVector<ScopeId, 2> bodies = bodies_of(graph[id]);
       std::ranges::sort(bodies);

@@ -30,15 +30,22 @@ bool allows(const Pattern& pattern, Op op, Framework framework) {
   return pattern.among == nullptr || pattern.among->contains(op);
 }
 
+/// `**_` or `**options`.
+bool takes_rest(const Pattern& op) { return !op.children.empty() && op.children.back().kind == Kind::rest; }
+bool keeps_rest(const Pattern& op) { return takes_rest(op) && op.children.back().children[0].kind == Kind::variable; }
+
 bool mentions(const Pattern& pattern, Symbol name) {
   return std::ranges::count(pattern.children, name, &Pattern::keyword) > 0;
 }
 
+/// Most nodes have none. A pointer that owns nothing costs little to copy.
+Options no_options() {
+  static const std::vector<std::pair<Symbol, Datum>> kNoEntries;
+  return {{std::shared_ptr<void>(), &kNoEntries}};
+}
+
 Options make_options(std::vector<std::pair<Symbol, Datum>> entries) {
-  // Most nodes have none. A pointer that owns nothing costs nothing to copy.
-  static const decltype(entries) kNoEntries;
-  if (entries.empty()) return {{std::shared_ptr<void>(), &kNoEntries}};
-  return {std::make_shared<const decltype(entries)>(std::move(entries))};
+  return entries.empty() ? no_options() : Options{std::make_shared<const decltype(entries)>(std::move(entries))};
 }
 
 const AttributeSchema* attribute_schema(const Schema* schema, Symbol name) {
@@ -105,7 +112,6 @@ bool Matcher::read_view(const Pattern& pattern, View& view) {
     schema = view.schema = newest_schema(node.op);
   if (schema == nullptr && newest_schema(node.op) != nullptr) return refuse("what {} means in opset {} is not known");
   view.attributes = &node.attributes;
-  view.inputs.reserve(node.inputs.size());
   const bool suspect = schema != nullptr && meaning_changed(*schema);
   if (schema == nullptr || (!schema->respelled && !suspect)) {
     for (const ValueId input : node.inputs) input ? view.inputs.emplace_back(input) : view.inputs.emplace_back();
@@ -140,14 +146,19 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
     if (position >= 0) taken = std::min(taken, static_cast<size_t>(position));
     names_input = names_input || position >= 0;
   }
-  Datum rest;
-  const bool has_more = taken < view.inputs.size() || !view.attributes->empty() || !named.empty();
-  if (has_more && !collect_unmentioned(pattern, view, taken, rest)) return false;
+  Subject rest{.user = view.id, .may_be_none = true};
+  if (taken < view.inputs.size() || !view.attributes->empty()) {
+    if (!collect_unmentioned(pattern, view, taken, rest.datum)) return false;
+  } else if (keeps_rest(pattern)) {
+    rest.datum = no_options();
+  }
 
   const auto match_named = [&] { return match_options(named, view, rest, next); };
   const auto match_all = [&] {
+    const bool ignores_options =
+        named.empty() || (named.size() == 1 && named[0].kind == Kind::rest && !keeps_rest(pattern));
     return match_items(positional, std::span(view.inputs).first(taken), {.user = view.id, .position = 0},
-                       named.empty() ? next : Next(match_named));
+                       ignores_options ? next : Next(match_named));
   };
   if (match_all()) return true;
   if (view.schema == nullptr || view.inputs.size() != 2 || names_input || takes_any_input(positional)) return false;
@@ -160,9 +171,7 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
 }
 
 bool Matcher::collect_unmentioned(const Pattern& pattern, const View& view, size_t positional, Datum& rest) {
-  const Pattern* taker =
-      !pattern.children.empty() && pattern.children.back().kind == Kind::rest ? &pattern.children.back() : nullptr;
-  const bool keeps = taker != nullptr && taker->children[0].kind == Kind::variable;
+  const bool keeps = keeps_rest(pattern);
   std::vector<std::pair<Symbol, Datum>> entries;
   const auto refuse = [&](auto what) {
     return miss(pattern.span, view.id, [&] {
@@ -175,7 +184,7 @@ bool Matcher::collect_unmentioned(const Pattern& pattern, const View& view, size
     const Port* port =
         view.schema != nullptr && i < view.schema->newest().inputs.size() ? &view.schema->newest().inputs[i] : nullptr;
     if (port != nullptr && mentions(pattern, port->name)) continue;
-    if (port == nullptr || !port->is_option || taker == nullptr)
+    if (port == nullptr || !port->is_option || !takes_rest(pattern))
       return refuse([&] { return "the input " + show(view.inputs[i]); });
     if (keeps) entries.emplace_back(port->name, view.inputs[i]);
   }
@@ -188,7 +197,8 @@ bool Matcher::collect_unmentioned(const Pattern& pattern, const View& view, size
       return fallback != nullptr &&
              same_axes(from_attribute(*fallback), {.datum = datum(), .user = view.id, .option = attribute.name});
     };
-    if (taker == nullptr && (view.schema == nullptr || (!is_default(*view.schema, attribute) && !means_default()))) {
+    if (!takes_rest(pattern) &&
+        (view.schema == nullptr || (!is_default(*view.schema, attribute) && !means_default()))) {
       return refuse([&] { return fmt::format("{}={}", printable(attribute.name.text()), show(datum())); });
     }
   }
@@ -196,16 +206,16 @@ bool Matcher::collect_unmentioned(const Pattern& pattern, const View& view, size
   return true;
 }
 
-bool Matcher::match_options(std::span<const Pattern> patterns, const View& view, const Datum& rest, Next next) {
-  if (patterns.empty()) return next();
+bool Matcher::match_options(std::span<const Pattern> patterns, const View& view, const Subject& rest, Next next) {
+  if (patterns[0].kind == Kind::rest) return match(patterns[0].children[0], rest, next);
+  return match_option(patterns, view, rest, next);
+}
+
+bool Matcher::match_option(std::span<const Pattern> patterns, const View& view, const Subject& rest, Next next) {
   const Pattern& pattern = patterns[0];
   Subject subject{.user = view.id, .may_be_none = true, .option = pattern.keyword};
-  subject.position = view.schema != nullptr && pattern.kind != Kind::rest
-                         ? view.schema->newest().input_position(pattern.keyword.text())
-                         : -1;
-  if (pattern.kind == Kind::rest) {
-    subject.datum = rest;
-  } else if (subject.position >= 0) {
+  subject.position = view.schema != nullptr ? view.schema->newest().input_position(pattern.keyword.text()) : -1;
+  if (subject.position >= 0) {
     if (subject.position < std::ssize(view.inputs)) subject.datum = view.inputs[subject.position];
   } else {
     const AttributeValue* value = find_attribute(*view.attributes, pattern.keyword);

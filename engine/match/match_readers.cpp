@@ -236,8 +236,7 @@ std::vector<NodeId> Matcher::readers_of(uint32_t clause, Anchors anchors) {
       }
     }
   }
-  sort_unique(nodes);
-  std::ranges::sort(nodes, [&](NodeId a, NodeId b) { return comes_before(graph_, a, b); });
+  sort_unique(nodes, [&](NodeId a, NodeId b) { return comes_before(graph_, a, b); });
   return nodes;
 }
 

@@ -152,7 +152,10 @@ class Matcher {
   bool has_bound_op(const Pattern& pattern, NodeId id);
   bool read_view(const Pattern& pattern, View& view);
   bool match_inputs(const Pattern& pattern, View& view, Next next);
-  bool match_options(std::span<const Pattern> patterns, const View& view, const Datum& rest, Next next);
+  /// `patterns` are not empty. `rest` is for a `**` at their end.
+  bool match_options(std::span<const Pattern> patterns, const View& view, const Subject& rest, Next next);
+  /// The same, where the first has a name.
+  bool match_option(std::span<const Pattern> patterns, const View& view, const Subject& rest, Next next);
   bool collect_unmentioned(const Pattern& pattern, const View& view, size_t positional, Datum& rest);
 
   bool are_bound(std::span<const Slot> slots) const;

@@ -40,16 +40,13 @@ uint64_t take_varint(std::string_view& bytes);
 /// Takes a field off the front of `bytes`.
 Field take_field(std::string_view& bytes);
 
-/// The fields of a message in the file's order: `for (const Field& field : Fields(message))`.
-class Fields {
+class FieldIterator {
  public:
-  explicit Fields(std::string_view message) : rest_(message) { ++*this; }
+  explicit FieldIterator(std::string_view message) : rest_(message) { ++*this; }
 
-  Fields begin() const { return *this; }
-  std::nullptr_t end() const { return nullptr; }
   bool operator==(std::nullptr_t) const { return field_.tag == 0; }
   const Field& operator*() const { return field_; }
-  [[gnu::always_inline]] Fields& operator++() {
+  [[gnu::always_inline]] FieldIterator& operator++() {
     // Nearly every field of a large graph is a short string or message under a one-byte tag.
     const auto* at = reinterpret_cast<const uint8_t*>(rest_.data());
     if (rest_.size() >= 2 && at[0] > 7 && (at[0] & 0x87) == 2 && at[1] < 0x80 && at[1] <= rest_.size() - 2) {
@@ -68,8 +65,21 @@ class Fields {
   Field field_;
 };
 
-/// The content of a field that was kept whole; empty for no field.
-inline std::string_view payload_of(std::string_view whole) { return (*Fields(whole)).payload; }
+/// The fields of a message in the file's order: `for (const Field& field : Fields(message))`.
+class Fields {
+ public:
+  explicit Fields(std::string_view message) : message_(message) {}
+
+  FieldIterator begin() const { return FieldIterator(message_); }
+  std::nullptr_t end() const { return nullptr; }
+
+ private:
+  std::string_view message_;
+};
+
+/// A field that was kept whole; an empty one for no bytes.
+inline Field field_of(std::string_view whole) { return *FieldIterator(whole); }
+inline std::string_view payload_of(std::string_view whole) { return (*FieldIterator(whole)).payload; }
 
 /// The last field with this tag, which is the one that counts for a string or a number.
 std::optional<Field> find_field(std::string_view message, uint32_t tag);

@@ -144,7 +144,7 @@ void Encoder::write_initializers(ScopeId scope, uint32_t number, const NameMap<V
   std::unordered_set<uint32_t> listed;
   for (const ValueId input : graph_[scope].inputs) listed.insert(input.index);
   for (const Mention& initializer : source_[scope].initializers) {
-    const Field field = *Fields(initializer.whole);
+    const Field field = field_of(initializer.whole);
     if (field.number() != number) continue;
     const auto write = [&](std::string_view name) {
       if (name == initializer.name && !touches_tensors_) return out_.borrow(initializer.whole);

@@ -162,7 +162,7 @@ void ScopeReader::define(Frame& frame, ValueId value) {
 }
 
 void ScopeReader::read_initializer(Frame& frame, std::string_view whole) {
-  const Field field = *Fields(whole);
+  const Field field = field_of(whole);
   const bool sparse = field.number() == GraphField::sparse_initializer;
   std::string_view name =
       bytes_field(sparse ? bytes_field(field.payload, SparseField::values) : field.payload, TensorField::name);

@@ -15,16 +15,20 @@ class ValueIndex {
 
   /// False if there is none.
   ValueId find(std::string_view name) const {
-    // Most nodes read the one before them.
+    // Most nodes read the one before them, and weights are mostly read in the order in which they stand.
     if (newest_ && graph_[newest_].name == name) return newest_;
-    return to_id(slots_.find(hash_name(name), IsNamed{graph_, name}));
+    if (const ValueId next{last_found_.index + 1}; is_in_run(next) && graph_[next].name == name)
+      return last_found_ = next;
+    return last_found_ = to_id(slots_.find(hash_name(name), IsNamed{graph_, name}));
   }
   /// Gives the value that has the name already, if one does.
   ValueId add(ValueId value) {
     const std::string_view name = graph_[value].name;
     const ValueId first = to_id(slots_.find_or_add(hash_name(name), value.index, IsNamed{graph_, name}));
-    if (!first) newest_ = value;
-    return first;
+    if (first) return first;
+    if (!newest_ || value.index != newest_.index + 1) run_start_ = value;
+    newest_ = value;
+    return {};
   }
 
   /// Visits the items in order, each some time after the place of its name was asked for.
@@ -44,11 +48,14 @@ class ValueIndex {
     bool operator()(uint32_t value) const { return graph[ValueId{value}].name == name; }
   };
 
+  bool is_in_run(ValueId value) const { return run_start_ && run_start_ <= value && value <= newest_; }
   static ValueId to_id(std::optional<uint32_t> index) { return index ? ValueId{*index} : ValueId{}; }
 
   const Graph& graph_;
   HashSlots slots_;
   ValueId newest_;
+  ValueId run_start_;  ///< Every value from this to `newest_` is in the index.
+  mutable ValueId last_found_;
 };
 
 }  // namespace rewrite::onnx
