@@ -83,9 +83,11 @@ class SmallVector {
   }
 
   union Storage {
+    Storage() : heap(nullptr) {}  // Filling all of `local` with zeros would take longer than most uses of it.
+
     T* heap;
     alignas(T) unsigned char local[sizeof(T[kInline])];
-  } storage_{};
+  } storage_;
   uint32_t size_ = 0;
   uint32_t capacity_ = kInline;
 };

@@ -14,6 +14,12 @@ Symbol first_mark(const std::vector<std::pair<NodeId, Symbol>>& marks, NodeId no
   return found != marks.end() ? found->second : Symbol();
 }
 
+/// A rewrite that only sends readers to old values names nothing.
+bool needs_names(const Graph& graph, const Rewrite& rewrite, std::span<const NodeId> new_nodes) {
+  const auto is_output = [&](const Replacement& pair) { return graph[pair.old].output_count > 0; };
+  return !new_nodes.empty() || !rewrite.marks.names.empty() || std::ranges::any_of(rewrite.replacements, is_output);
+}
+
 }  // namespace
 
 Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::span<const NodeId> new_nodes)
@@ -21,7 +27,9 @@ Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::sp
       draft_(draft),
       rewrite_(rewrite),
       new_nodes_(new_nodes),
-      values_follow_nodes_(graph.conventions().names_values_after_nodes) {
+      values_follow_nodes_(graph.conventions().names_values_after_nodes),
+      is_needed_(needs_names(graph, rewrite, new_nodes)) {
+  if (!is_needed_) return;
   requests_.resize(graph.node_capacity() - draft.first_node().index);
   for (const Replacement& pair : rewrite.replacements) {
     const Value& old = graph[pair.old];
@@ -34,11 +42,6 @@ Naming::Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::sp
       requested_results_.push_back(result ? std::exchange(graph[result].name, {}) : "");
   }
   spread_bases();
-}
-
-bool Naming::is_needed(const Graph& graph, const Rewrite& rewrite, std::span<const NodeId> new_nodes) {
-  const auto is_output = [&](const Replacement& pair) { return graph[pair.old].output_count > 0; };
-  return !new_nodes.empty() || !rewrite.marks.names.empty() || std::ranges::any_of(rewrite.replacements, is_output);
 }
 
 void Naming::spread_bases() {
@@ -55,6 +58,7 @@ void Naming::spread_bases() {
 }
 
 void Naming::give_names(Changes& changes) {
+  if (!is_needed_) return;
   // Outputs first, since only they must keep their names.
   for (const bool outputs : {true, false}) {
     for (size_t i = 0; i < old_names_.size(); ++i) {

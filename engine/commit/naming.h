@@ -13,9 +13,6 @@ class Naming {
   /// Before the rewrite is applied: notes the old names, and those that copied nodes would like to keep.
   Naming(Graph& graph, const Draft& draft, const Rewrite& rewrite, std::span<const NodeId> new_nodes);
 
-  /// A rewrite that only sends readers to old values names nothing.
-  static bool is_needed(const Graph& graph, const Rewrite& rewrite, std::span<const NodeId> new_nodes);
-
   /// After it, when the nodes that died have given up their names.
   void give_names(Changes& changes);
 
@@ -44,6 +41,7 @@ class Naming {
   const Rewrite& rewrite_;
   std::span<const NodeId> new_nodes_;
   bool values_follow_nodes_;
+  bool is_needed_;
   SmallVector<NameRequest, 2> requests_;
   SmallVector<std::string_view, 2> requested_results_;
   SmallVector<OldNames, 1> old_names_;

@@ -1,7 +1,6 @@
 #include "engine/commit/transaction.h"
 
 #include <algorithm>
-#include <optional>
 
 #include "engine/commit/naming.h"
 #include "engine/graph/queries.h"
@@ -45,8 +44,7 @@ void Transaction::apply(Changes& changes) {
     return drop_controls(graph_, rewrite_.root, drop->controls, changes);
   }
 
-  std::optional<Naming> naming;
-  if (Naming::is_needed(graph_, rewrite_, new_nodes_)) naming.emplace(graph_, draft_, rewrite_, new_nodes_);
+  Naming naming(graph_, draft_, rewrite_, new_nodes_);
   std::vector<NodeId> stale;
   inherit_facts(stale, changes);
   rewire(changes);
@@ -54,7 +52,7 @@ void Transaction::apply(Changes& changes) {
   PendingNodes replaced_nodes;
   for (const Replacement& pair : rewrite_.replacements) replaced_nodes.push_back(graph_[pair.old].producer);
   remove_unused(graph_, std::move(replaced_nodes), changes);
-  if (naming) naming->give_names(changes);
+  naming.give_names(changes);
   if (!stale.empty()) inference_.refresh(std::move(stale), changes.informed);
 }
 
@@ -65,7 +63,8 @@ void Transaction::inherit_facts(std::vector<NodeId>& stale, Changes& changes) {
     if (graph_[value].output_count > 0 && graph_[scope_].owner) stale.push_back(graph_[scope_].owner);
   };
   for (const Replacement& pair : rewrite_.replacements) {
-    inference_.of(pair.old);
+    const Fact* known = &inference_.of(pair.old);
+    if (graph_[pair.fresh].fact.get() == known) continue;
     const std::shared_ptr<const Fact> before = graph_[pair.old].fact;
     if (rewrite_.retypes() && inference_.of(pair.fresh).type != before->type) {
       changes.retyped.push_back(pair.fresh);

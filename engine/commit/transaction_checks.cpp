@@ -209,7 +209,8 @@ bool Transaction::can_take_output_name(const Replacement& pair) const {
 
 /// Whether a value that is already there would be read at another time than the one that it replaces.
 bool Transaction::loses_timing(const Replacement& pair) const {
-  if (draft_.holds(pair.fresh)) return false;
+  const Conventions& conventions = graph_.conventions();
+  if (draft_.holds(pair.fresh) || (!conventions.has_control_edges && !conventions.has_references)) return false;
   const Node& producer = graph_.producer(pair.fresh);
   const bool already_ordered = controls_.empty() || (!producer.is_op() && producer.controls == controls_);
   // Waiting for a node is waiting for its value, unless it may be fed, or has other results: a Switch runs for both

@@ -63,7 +63,8 @@ Datum pair_up(Interpreter& interpreter, const Datum& old, const Datum& fresh, Re
 
 Datum run_statement(Interpreter& interpreter, const Statement& statement, Frame& frame, Rewrite& rewrite) {
   const Target& first = statement.targets[0];
-  const DType dtype = first.replaces ? replaced_dtype(interpreter, frame[first.slot]) : DType::unknown;
+  const bool needs_dtype = first.replaces && statement.value.kind != Expr::Kind::variable;
+  const DType dtype = needs_dtype ? replaced_dtype(interpreter, frame[first.slot]) : DType::unknown;
   if (statement.targets.size() == 1 && first.replaces && !first.splat) {
     return pair_up(interpreter, frame[first.slot], interpreter.evaluate(statement.value, frame, {dtype}), rewrite);
   }

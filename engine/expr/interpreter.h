@@ -33,7 +33,7 @@ struct Wanted {
 class Interpreter {
  public:
   Interpreter(Environment& environment, ScopeId scope)
-      : environment(environment), graph(environment.graph), site(scope), target(scope) {}
+      : environment(environment), graph(environment.graph), site(scope), target(scope), most_steps_(static_cast<size_t>(environment.limits.match_steps)) {}
 
   Environment& environment;
   Graph& graph;
@@ -66,7 +66,7 @@ class Interpreter {
 
   /// Counts work that has no other bound.
   void spend(size_t steps = 1) {
-    if ((steps_ += steps) > static_cast<size_t>(environment.limits.match_steps)) overspend();
+    if ((steps_ += steps) > most_steps_) overspend();
   }
   void reset(ScopeId scope);
 
@@ -83,6 +83,7 @@ class Interpreter {
   /// As `content`, but a value stays itself if its content is unknown, or if it has no more than symbolic contents.
   Datum comparable(const Datum& datum, bool symbolic);
 
+  size_t most_steps_;
   size_t steps_ = 0;
   size_t depth_ = 0;
 };

@@ -91,19 +91,15 @@ bool Matcher::match_node(const Pattern& pattern, NodeId id, Next next) {
   matched.push_back(id);
   progress_ += 2;
   View view{id};
-  if (!spare_inputs_.empty()) {
-    view.inputs = std::move(spare_inputs_.back());
-    spare_inputs_.pop_back();
-  }
-  const bool done = read_view(pattern, view) && match_inputs(pattern, view, next);
-  view.inputs.clear();
-  spare_inputs_.push_back(std::move(view.inputs));
+  if (open_views_ == view_inputs_.size()) view_inputs_.emplace_back();
+  const bool done = read_view(pattern, view, view_inputs_[open_views_++]) && match_inputs(pattern, view, next);
+  view_inputs_[--open_views_].clear();
   progress_ -= 2;
   matched.pop_back();
   return done;
 }
 
-bool Matcher::read_view(const Pattern& pattern, View& view) {
+bool Matcher::read_view(const Pattern& pattern, View& view, std::vector<Datum>& inputs) {
   const Node& node = graph_[view.id];
   const auto refuse = [&](std::string_view why) { return miss(pattern, view.id, why); };
   const Schema* schema = view.schema = in_.environment.schema(node);
@@ -114,20 +110,21 @@ bool Matcher::read_view(const Pattern& pattern, View& view) {
   view.attributes = &node.attributes;
   const bool suspect = schema != nullptr && meaning_changed(*schema);
   if (schema == nullptr || (!schema->respelled && !suspect)) {
-    for (const ValueId input : node.inputs) input ? view.inputs.emplace_back(input) : view.inputs.emplace_back();
+    for (const ValueId input : node.inputs) input ? inputs.emplace_back(input) : inputs.emplace_back();
   } else {
     std::optional<Call> call = to_newest(*schema, node);
     if (!call) return refuse("an option of {0} is not known");
     for (Argument& input : call->inputs) {
       if (suspect && input.value) input.fact = &in_.fact(input.value);
-      view.inputs.push_back(input.value ? Datum(input.value) : input.tensor ? Datum(input.tensor) : None{});
+      inputs.push_back(input.value ? Datum(input.value) : input.tensor ? Datum(input.tensor) : None{});
     }
     if (suspect && !everywhere_ && !means_newest(*schema, *call))
       return refuse("in opset {1}, {0} may mean something else than it does today");
     view.respelled = std::move(call->attributes);
     view.attributes = &view.respelled;
   }
-  while (!view.inputs.empty() && view.inputs.back().is<None>()) view.inputs.pop_back();
+  while (!inputs.empty() && inputs.back().is<None>()) inputs.pop_back();
+  view.inputs = inputs;
   return true;
 }
 
@@ -157,7 +154,7 @@ bool Matcher::match_inputs(const Pattern& pattern, View& view, Next next) {
   const auto match_all = [&] {
     const bool ignores_options =
         named.empty() || (named.size() == 1 && named[0].kind == Kind::rest && !keeps_rest(pattern));
-    return match_items(positional, std::span(view.inputs).first(taken), {.user = view.id, .position = 0},
+    return match_items(positional, view.inputs.first(taken), {.user = view.id, .position = 0},
                        ignores_options ? next : Next(match_named));
   };
   if (match_all()) return true;

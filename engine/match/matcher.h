@@ -60,7 +60,7 @@ class Matcher {
   struct View {
     NodeId id;
     const Schema* schema = nullptr;
-    std::vector<Datum> inputs;
+    std::span<Datum> inputs;
     const Attributes* attributes = nullptr;
     Attributes respelled;
   };
@@ -150,7 +150,7 @@ class Matcher {
   bool match_node(const Pattern& pattern, NodeId id, Next next);
   bool bind_op(const Pattern& pattern, NodeId id, Next next);
   bool has_bound_op(const Pattern& pattern, NodeId id);
-  bool read_view(const Pattern& pattern, View& view);
+  bool read_view(const Pattern& pattern, View& view, std::vector<Datum>& inputs);
   bool match_inputs(const Pattern& pattern, View& view, Next next);
   /// `patterns` are not empty. `rest` is for a `**` at their end.
   bool match_options(std::span<const Pattern> patterns, const View& view, const Subject& rest, Next next);
@@ -177,7 +177,8 @@ class Matcher {
   std::vector<NodeId> roots_;
   std::vector<ValueId> selected_;  ///< The values that selections were last found to name.
   std::vector<Deferred> deferred_;
-  std::vector<std::vector<Datum>> spare_inputs_;  ///< Empty; kept from earlier views for their capacity.
+  std::vector<std::vector<Datum>> view_inputs_;  ///< Of each view that is open; later ones are kept for their capacity.
+  size_t open_views_ = 0;
 
   // Only while one clause is matched by itself, for an index.
   const KnownSlots* rest_of_match_ = nullptr;  ///< The slots that the clauses before it bind.
