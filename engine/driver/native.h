@@ -26,7 +26,7 @@ struct NativeSite {
 class Native {
  public:
   virtual ~Native() = default;
-  /// Asked once for each op that the graph has. Inputs and pinned nodes are never offered.
+  /// The answer is remembered for the phase. Inputs and pinned nodes are never offered.
   virtual bool wants(Op op) const = 0;
   virtual bool wants_constants() const { return false; }
   /// Returns whether it changed the graph.

@@ -72,6 +72,7 @@ Datum Interpreter::comparable(const Datum& datum, bool symbolic) {
 
 Datum Interpreter::same(const Datum& a, const Datum& b) {
   if (a.is<None>() || b.is<None>()) return equals(a, b);
+  // Most nodes have no options, and `comparable` would allocate.
   if (a.is<Options>() && b.is<Options>() && a.as<Options>()->entries->empty()) return b.as<Options>()->entries->empty();
   if (a.is<ValueId>() && b.is<ValueId>()) {
     const ValueId left = *a.as<ValueId>();

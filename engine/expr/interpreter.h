@@ -33,7 +33,11 @@ struct Wanted {
 class Interpreter {
  public:
   Interpreter(Environment& environment, ScopeId scope)
-      : environment(environment), graph(environment.graph), site(scope), target(scope), most_steps_(static_cast<size_t>(environment.limits.match_steps)) {}
+      : environment(environment),
+        graph(environment.graph),
+        site(scope),
+        target(scope),
+        most_steps_(static_cast<size_t>(environment.limits.match_steps)) {}
 
   Environment& environment;
   Graph& graph;

@@ -1,6 +1,6 @@
 // The one matcher, with full backtracking. Each step calls `next` for every way in which it holds, until that returns
 // true, and then takes its bindings back. So a match exists only while the innermost `next` runs.
-// A processor foresees only some 30 returns, so the common steps keep no closures, and end in a jump where they can.
+// A processor foresees only a few dozen returns, so the common steps hold no closures, and can end in a jump.
 #pragma once
 
 #include <memory>

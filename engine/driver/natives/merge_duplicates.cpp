@@ -114,9 +114,10 @@ class AlikeByKey {
  public:
   /// Valid until the next call.
   Alike& operator[](uint64_t key) {
-    const std::optional<uint32_t> found =
-        slots_.find_or_add(static_cast<uint32_t>(key >> 32), static_cast<uint32_t>(all_.size()),
-                           [&](uint32_t other) { return all_[other].key == key; });
+    // Keys of reals differ only in their highest bits.
+    const auto hash = static_cast<uint32_t>(mixed(key, key >> 32) >> 32);
+    const std::optional<uint32_t> found = slots_.find_or_add(hash, static_cast<uint32_t>(all_.size()),
+                                                             [&](uint32_t other) { return all_[other].key == key; });
     return found ? all_[*found] : all_.emplace_back(Alike{key});
   }
 
