@@ -97,8 +97,9 @@ bool PhaseRun::activate() {
 
 void PhaseRun::wake(NodeId id) {
   if (!is_offered(graph_[id])) return;
+  const Op op = op_of(graph_[id]);
   for (Level& level : levels_) {
-    if (level.wants(op_of(graph_[id]))) level.queue.wake(id);
+    if (level.wants(op) && !level.queue.holds(id)) level.queue.wake(id);
   }
 }
 

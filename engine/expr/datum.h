@@ -78,10 +78,12 @@ class Datum {
 
   Datum(const Datum& other) { other.owns() ? copy_owner(other) : copy_plain(other); }
   Datum(Datum&& other) noexcept { take(other); }
-  /// By value, since `other` may be an item of this one.
-  Datum& operator=(Datum other) noexcept {
-    if (owns()) destroy_owner();
-    take(other);
+  Datum& operator=(const Datum& other) {
+    if (this != &other) owns() || other.owns() ? replace_owner(other) : copy_plain(other);
+    return *this;
+  }
+  Datum& operator=(Datum&& other) noexcept {
+    if (this != &other) owns() ? replace_owner(std::move(other)) : take(other);
     return *this;
   }
   ~Datum() {
@@ -111,6 +113,11 @@ class Datum {
   void take(Datum& other) {
     copy_plain(other);
     if (other.owns()) other.kind_ = kKind<None>;
+  }
+  /// By value, since `other` may be an item of this one.
+  void replace_owner(Datum other) {
+    if (owns()) destroy_owner();
+    take(other);
   }
   void copy_owner(const Datum& other);
   void destroy_owner();

@@ -40,8 +40,19 @@ struct Linear {
   Polynomial rest;
 
   Linear(const Polynomial& polynomial, Dim atom) {
-    for (const DimTerm& term : polynomial) (term.atoms.contains(atom) ? factor : rest).push_back(term);
-    factor = divide_exactly(factor, terms_of(atom)).value_or(Polynomial());
+    factor.reserve(polynomial.size());
+    rest.reserve(polynomial.size());
+    for (const DimTerm& term : polynomial) {
+      if (!term.atoms.contains(atom)) {
+        rest.push_back(term);
+        continue;
+      }
+      // Dividing by the same atom keeps the terms in order.
+      auto& atoms = factor.emplace_back(term).atoms;
+      Dim* place = std::ranges::find(atoms, atom);
+      std::copy(place + 1, atoms.end(), place);
+      atoms.pop_back();
+    }
   }
 };
 
@@ -49,7 +60,9 @@ bool never_negative(const Polynomial& polynomial);
 
 /// Whether `factor * value + scale * rest` is never negative.
 bool never_negative_at(const Linear& linear, Dim value, int64_t scale = 1) {
+  constexpr size_t kUsualTerms = 6;
   Polynomial sum;
+  sum.reserve(kUsualTerms);
   if (value.is_unknown() || !add_product(sum, {scale}, linear.rest)) return false;
   for (const DimTerm& term : terms_of(value)) {
     if (!add_product(sum, term, linear.factor)) return false;
