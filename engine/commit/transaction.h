@@ -79,6 +79,8 @@ class Transaction {
   Replacement culprit_;               ///< What a refusal is about.
 };
 
+std::string explain_not_exclusive(const Graph& graph, ValueId survivor);
+
 using PendingNodes = SmallVector<NodeId, 8>;
 
 /// Removes those of the nodes that have no users, and then whatever only they used. Inputs stay.

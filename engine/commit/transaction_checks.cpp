@@ -109,6 +109,10 @@ Refusal Transaction::check(const ReplaceValues& action) {
   return find_place();
 }
 
+std::string explain_not_exclusive(const Graph& graph, ValueId survivor) {
+  return fmt::format("the rule is `exclusive`, and {} has another use", describe(graph, graph[survivor].producer));
+}
+
 std::string Transaction::explain(Refusal refusal) const {
   const std::string value = culprit_.old ? quote(graph_[culprit_.old].name) : "";
   const std::string node = culprit_.old ? describe(graph_, graph_[culprit_.old].producer) : "";
@@ -129,7 +133,7 @@ std::string Transaction::explain(Refusal refusal) const {
       return fmt::format("no new node could keep the name or the control edges of {}", value);
     case Refusal::loses_reference:
       return fmt::format("a node that needs a reference to a variable would get a plain value for {}", value);
-    case Refusal::not_exclusive: return fmt::format("the rule is `exclusive`, and {} has another use", node);
+    case Refusal::not_exclusive: return explain_not_exclusive(graph_, culprit_.old);
     case Refusal::repeats_state: return fmt::format("{} is random or stateful, and would stay beside its copy", node);
     case Refusal::erases_used_node: return "it would remove a node that is still needed";
     case Refusal::not_cheaper: {

@@ -115,6 +115,13 @@ bool Applier::replace(uint32_t index, const Variant& variant) {
   rewrite.matched = matcher_.matched;
   rewrite.replacements.clear();
   rewrite.action = ReplaceValues{rule.exclusive, rule.retypes, rule.cheaper};
+  // The commit would refuse it too, but a replacement can read whole weights.
+  if (rule.exclusive && !rule.edits_interface) {
+    if (const ValueId shared = result_used_elsewhere(graph_, variant, matcher_.frame, rewrite)) {
+      note_refusal(index, rewrite, [&] { return explain_not_exclusive(graph_, shared); });
+      return false;
+    }
+  }
   const std::shared_ptr<UnknownCause> cause =
       build_replacement(interpreter_, variant, matcher_.frame, rewrite, rule.edits_interface);
   std::erase_if(interpreter_.reads, [&](const Read& read) { return draft.holds(read.node); });

@@ -8,6 +8,7 @@
 #include "engine/base/text.h"
 #include "engine/expr/builtins_interface.h"
 #include "engine/expr/convert.h"
+#include "engine/graph/queries.h"
 
 namespace rewrite {
 namespace {
@@ -103,6 +104,13 @@ void hand_on_weight_names(const Graph& graph, const Match& match, const Frame& f
   }
 }
 
+void collect_values(const Datum& datum, ValueIds& values) {
+  if (const auto* value = datum.as<ValueId>()) values.push_back(*value);
+  if (const auto* list = datum.as<List>()) {
+    for (const Datum& item : *list->items) collect_values(item, values);
+  }
+}
+
 }  // namespace
 
 std::shared_ptr<UnknownCause> build_replacement(Interpreter& interpreter, const Variant& variant, Frame& frame,
@@ -121,6 +129,28 @@ std::shared_ptr<UnknownCause> build_replacement(Interpreter& interpreter, const 
   if (!interpreter.marks.empty()) std::swap(rewrite.marks, interpreter.marks);
   hand_on_weight_names(interpreter.graph, variant.match, frame, first_new, rewrite);
   return nullptr;
+}
+
+ValueId result_used_elsewhere(const Graph& graph, const Variant& variant, const Frame& frame, const Rewrite& rewrite) {
+  ValueIds replaced;
+  for (const Statement& statement : variant.replacement) {
+    for (const Target& target : statement.targets) {
+      if (target.replaces) collect_values(frame[target.slot], replaced);
+    }
+  }
+  std::ranges::sort(replaced);
+  std::vector<NodeId> matched = rewrite.matched;
+  std::ranges::sort(matched);
+  const auto is_outside = [&](Use use) {
+    return !std::ranges::binary_search(matched, ancestor_in(graph, use.node, graph[rewrite.root].scope));
+  };
+  for (const NodeId id : rewrite.matched) {
+    for (const ValueId result : graph[id].outputs) {
+      if (!result || std::ranges::binary_search(replaced, result)) continue;
+      if (graph[result].output_count > 0 || std::ranges::any_of(graph[result].uses, is_outside)) return result;
+    }
+  }
+  return {};
 }
 
 }  // namespace rewrite

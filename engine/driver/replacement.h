@@ -13,4 +13,8 @@ namespace rewrite {
 std::shared_ptr<UnknownCause> build_replacement(Interpreter& interpreter, const Variant& variant, Frame& frame,
                                                 Rewrite& rewrite, bool edits_interface = false);
 
+/// A result of a matched node that is used outside the match, and that the variant does not replace; or no value.
+/// Whatever is built, that node stays.
+ValueId result_used_elsewhere(const Graph& graph, const Variant& variant, const Frame& frame, const Rewrite& rewrite);
+
 }  // namespace rewrite
