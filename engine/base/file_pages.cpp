@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 #include <cstdint>
 #include <map>
@@ -18,9 +19,9 @@ namespace {
 
 /// The system maps the neighbours of a page that is read, within an aligned window of this size.
 constexpr size_t kNeighbourhood = size_t{64} << 10;
-constexpr size_t kShortestNoted = size_t{64} << 10;
 constexpr size_t kMostNotedRanges = 12;
 constexpr size_t kMostNoted = size_t{16} << 20;
+constexpr size_t kMostNotedHugePages = 4;
 
 struct Mappings {
   std::shared_mutex mutex;
@@ -98,6 +99,15 @@ void note_reading(std::string_view range) {
   }
   noted.ranges.emplace(range.data(), range.size());
   noted.bytes += range.size();
+}
+
+void note_short_reading(const char* start) {
+  thread_local std::array<const char*, kMostNotedHugePages> noted{};
+  thread_local size_t count = 0;
+  const auto page = [](const char* address) { return reinterpret_cast<uintptr_t>(address) / kHugePage; };
+  if (std::ranges::find(noted, page(start), page) != noted.end()) return;
+  const char* oldest = std::exchange(noted[count++ % noted.size()], start);
+  if (oldest != nullptr) advise({oldest, 1}, kHugePage, MADV_DONTNEED);
 }
 
 }  // namespace rewrite

@@ -30,7 +30,11 @@ const FileMapping* mapping_at(const void* address);
 void load_file_pages(std::string_view range);
 void release_file_pages(std::string_view range);
 
+inline constexpr size_t kShortestNoted = size_t{64} << 10;
+
 /// For a reader that will not say when it is done: the range is released once enough others have been read.
 void note_reading(std::string_view range);
+/// The same for a range under `kShortestNoted`, which that ignores. Reading a bias may map the huge page around it.
+void note_short_reading(const char* start);
 
 }  // namespace rewrite

@@ -21,6 +21,7 @@ struct Elements {
   std::atomic<const void*> aligned = nullptr;
   std::atomic<uint64_t> hash = 0;  ///< 0 until it is computed.
   std::atomic<bool> pending = false;
+  bool views_file = false;
   std::atomic<int> steps = 0;  ///< Above 0 while they are deferred.
   std::mutex mutex;
   /// Holds the few elements that most constants have.
@@ -40,6 +41,12 @@ int64_t byte_count(DType dtype, int64_t count) {
 const void* for_reading(const void* data, int64_t bytes) {
   note_reading({static_cast<const char*>(data), static_cast<size_t>(bytes)});
   return data;
+}
+
+const void* for_reading(const Elements& elements, int64_t bytes) {
+  if (elements.views_file && static_cast<size_t>(bytes) < kShortestNoted)
+    note_short_reading(static_cast<const char*>(elements.data));
+  return for_reading(elements.data, bytes);
 }
 
 void check_count(const Sizes& sizes, size_t given) {
@@ -115,6 +122,7 @@ struct Tensor::Body {
     if (!tensor || tensor.dtype() != dtype) mismatch("a tensor's data is not of its type, {}", dtype_name(dtype));
     check_count(sizes, tensor.count());
     shared.data = tensor.body_->loaded().data;
+    shared.views_file = tensor.body_->elements().views_file;
     shared.owner = tensor.body_;
     shared.steps = 0;
     shared.pending = false;
@@ -180,6 +188,7 @@ Tensor Tensor::view(DType dtype, Sizes sizes, std::string_view bytes, std::share
   }
   Elements& elements = tensor.body_->own;
   elements.data = bytes.empty() ? elements.local : bytes.data();
+  elements.views_file = mapping_at(elements.data) != nullptr;
   elements.owner = std::move(owner);
   return tensor;
 }
@@ -224,18 +233,17 @@ const Sizes& Tensor::sizes() const { return body_->sizes; }
 int64_t Tensor::count() const { return body_->count; }
 
 std::string_view Tensor::bytes() const {
-  return {static_cast<const char*>(for_reading(body_->loaded().data, body_->bytes)), static_cast<size_t>(body_->bytes)};
+  return {static_cast<const char*>(for_reading(body_->loaded(), body_->bytes)), static_cast<size_t>(body_->bytes)};
 }
 
 const void* Tensor::aligned() const {
   Elements& elements = body_->loaded();
   const auto alignment = static_cast<uintptr_t>(std::clamp(element_bytes(dtype()), 1, 8));
-  if ((reinterpret_cast<uintptr_t>(elements.data) & (alignment - 1)) == 0)
-    return for_reading(elements.data, body_->bytes);
+  if ((reinterpret_cast<uintptr_t>(elements.data) & (alignment - 1)) == 0) return for_reading(elements, body_->bytes);
   const std::scoped_lock lock(elements.mutex);
   if (elements.aligned == nullptr) {
     const std::shared_ptr<void> copy = allocate_buffer(body_->bytes, false);
-    std::memcpy(copy.get(), for_reading(elements.data, body_->bytes), body_->bytes);
+    std::memcpy(copy.get(), for_reading(elements, body_->bytes), body_->bytes);
     // Views that `bytes` gave out still need the first owner.
     using Owners = std::pair<std::shared_ptr<const void>, std::shared_ptr<const void>>;
     elements.owner = std::make_shared<Owners>(elements.owner, copy);
@@ -265,6 +273,7 @@ void Tensor::read(int64_t first, int64_t count, void* out) const {
   const int64_t width = element_bytes(dtype());
   const std::string_view range(static_cast<const char*>(body_->loaded().data) + first * width, count * width);
   std::memcpy(out, range.data(), range.size());
+  if (body_->elements().views_file && range.size() < kShortestNoted) return note_short_reading(range.data());
   release_file_pages(range);
   note_reading(range);
 }
@@ -294,7 +303,7 @@ uint64_t Tensor::hash() const {
   Elements& elements = body_->loaded();
   if (elements.hash == 0) {
     uint64_t code =
-        XXH3_64bits_withSeed(for_reading(elements.data, body_->bytes), body_->bytes, static_cast<uint64_t>(dtype()));
+        XXH3_64bits_withSeed(for_reading(elements, body_->bytes), body_->bytes, static_cast<uint64_t>(dtype()));
     if (dtype() == DType::string) {
       for (const std::string& text : data<std::string>()) code = XXH3_64bits_withSeed(text.data(), text.size(), code);
     }

@@ -1,6 +1,7 @@
 #include "engine/tensor/blocks.h"
 
 #include <doctest/doctest.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <array>
@@ -8,6 +9,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/file_pages.h"
+#include "engine/base/huge_pages.h"
 #include "engine/tensor/packing.h"
 #include "engine/tensor/transform.h"
 
@@ -94,6 +96,26 @@ TEST_CASE("large tensors that differ only in their last element are not identica
   other.mutable_data<int32_t>().back() = 0;
   CHECK_FALSE(tensor.identical(other));
   CHECK(tensor.is_outside_memory());
+}
+
+TEST_CASE("the pages of small tensors are given back once others have been read") {
+  // Anonymous pages stand in for a file's, since they come back as zeros.
+  constexpr size_t kTensors = 32;
+  constexpr size_t kBytes = kTensors * kHugePage;
+  void* map = mmap(nullptr, kBytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(map != MAP_FAILED);
+  char* start = static_cast<char*>(map);
+  for (const bool copies : {false, true}) {
+    const FileMapping mapping({start, kBytes}, "weights");
+    for (size_t at = 0; at < kBytes; at += kHugePage) {
+      start[at] = 1;
+      const Tensor tensor = Tensor::view(DType::u8, {1}, {start + at, 1}, nullptr);
+      CHECK((copies ? tensor.read(0, 1) : tensor).integer(0) == 1);
+    }
+    CHECK(start[kBytes / 2] == 0);
+    CHECK(start[kBytes - kHugePage] == 1);
+  }
+  munmap(map, kBytes);
 }
 
 TEST_CASE("memory that maps no file is never given back") {
