@@ -43,9 +43,12 @@ const void* for_reading(const void* data, int64_t bytes) {
   return data;
 }
 
+bool is_short_view(const Elements& elements, int64_t bytes) {
+  return elements.views_file && static_cast<size_t>(bytes) < kShortestNoted;
+}
+
 const void* for_reading(const Elements& elements, int64_t bytes) {
-  if (elements.views_file && static_cast<size_t>(bytes) < kShortestNoted)
-    note_short_reading(static_cast<const char*>(elements.data));
+  if (is_short_view(elements, bytes)) note_short_reading(static_cast<const char*>(elements.data));
   return for_reading(elements.data, bytes);
 }
 
@@ -273,7 +276,7 @@ void Tensor::read(int64_t first, int64_t count, void* out) const {
   const int64_t width = element_bytes(dtype());
   const std::string_view range(static_cast<const char*>(body_->loaded().data) + first * width, count * width);
   std::memcpy(out, range.data(), range.size());
-  if (body_->elements().views_file && range.size() < kShortestNoted) return note_short_reading(range.data());
+  if (is_short_view(body_->elements(), body_->bytes)) return note_short_reading(range.data());
   release_file_pages(range);
   note_reading(range);
 }

@@ -118,6 +118,20 @@ TEST_CASE("the pages of small tensors are given back once others have been read"
   munmap(map, kBytes);
 }
 
+TEST_CASE("a short piece of a large tensor is given back at once") {
+  void* map = mmap(nullptr, kHugePage, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(map != MAP_FAILED);
+  char* start = static_cast<char*>(map);
+  {
+    const FileMapping mapping({start, kHugePage}, "weights");
+    start[0] = 1;
+    const Tensor tensor = Tensor::view(DType::u8, {kHugePage}, mapping.bytes(), nullptr);
+    CHECK(tensor.read(0, 1).integer(0) == 1);
+    CHECK(start[0] == 0);
+  }
+  munmap(map, kHugePage);
+}
+
 TEST_CASE("memory that maps no file is never given back") {
   const std::string text(1 << 20, 'x');
   CHECK(mapping_at(text.data()) == nullptr);
